@@ -1,0 +1,53 @@
+"""CVAT for video 1.1: box tracks in XML. Frames count from 0."""
+
+from xml.sax.saxutils import escape, quoteattr
+
+from streamsal.annotation.formats.base import Format
+from streamsal.annotation.keyframes import BoxTracks, Keyframe
+from streamsal.frame import Frame
+from streamsal.text import printable
+
+
+class Cvat(Format):
+    suffix = ".xml"
+
+    def begin(self) -> None:
+        self._tracks = BoxTracks()
+
+    def add(self, frame: Frame) -> None:
+        self._tracks.add(frame)
+
+    def finish(self) -> None:
+        name = escape(printable(self.video_name))
+        self.file.write(f"""<?xml version="1.0" encoding="utf-8"?>
+<annotations>
+  <version>1.1</version>
+  <meta>
+    <task>
+      <name>{name}</name>
+      <size>{self.frame_count}</size>
+      <mode>interpolation</mode>
+      <start_frame>0</start_frame>
+      <stop_frame>{self.frame_count - 1}</stop_frame>
+      <labels><label><name>{escape(self.label)}</name><attributes></attributes></label></labels>
+      <original_size><width>{self.source.width}</width><height>{self.source.height}</height></original_size>
+    </task>
+    <source>{name}</source>
+  </meta>
+""")
+        for identity, keyframes in self._tracks.finish():
+            self.file.write(f'  <track id="{identity}" label={quoteattr(self.label)} source="auto">\n')
+            for key in keyframes:
+                self._write_box(key, outside=False)
+                # CVAT shows a box until it is marked outside, and refuses a frame past the video's end.
+                if key.last and not (self.source.exhausted and key.frame + 1 == self.frame_count):
+                    self._write_box(key._replace(frame=key.frame + 1), outside=True)
+            self.file.write("  </track>\n")
+        self.file.write("</annotations>\n")
+
+    def _write_box(self, key: Keyframe, *, outside: bool) -> None:
+        left, top, right, bottom = key.edges
+        self.file.write(
+            f'    <box frame="{key.frame}" keyframe="1" outside="{outside:d}" occluded="0" '
+            f'xtl="{left}" ytl="{top}" xbr="{right}" ybr="{bottom}" z_order="0"></box>\n'
+        )

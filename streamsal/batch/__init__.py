@@ -1,0 +1,1 @@
+"""Many files: finding the work, remembering what is done, and spreading it over processes."""

@@ -1,0 +1,98 @@
+"""The queue between two threads: bounded, closable from either end, and carrying errors."""
+
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from typing import Generic, TypeVar
+
+from streamsal.errors import StoppedError
+
+Item = TypeVar("Item")
+
+_STOP_POLL_SECONDS = 0.05
+
+
+class Channel(Generic[Item]):
+    """A full channel blocks its sender, unless `merge` says how a new item replaces the last."""
+
+    def __init__(self, capacity: int, merge: Callable[[Item, Item], Item] | None = None) -> None:
+        self._capacity, self._merge = capacity, merge
+        self._items: deque[Item] = deque()
+        self._changed = threading.Condition()
+        self._ended = False
+        self._error: BaseException | None = None
+
+    def send(self, item: Item) -> bool:
+        """Add an item. False means that the channel has ended and the sender should stop."""
+        with self._changed:
+            if self._merge and len(self._items) >= self._capacity:
+                item = self._merge(self._items.pop(), item)
+            self._changed.wait_for(lambda: len(self._items) < self._capacity or self._ended)
+            if self._ended:
+                return False
+            self._items.append(item)
+            self._changed.notify_all()
+            return True
+
+    def end(self, error: BaseException | None = None) -> None:
+        """Take no more items. The receiver gets those that wait, and then `error`."""
+        with self._changed:
+            if not self._ended:
+                self._ended, self._error = True, error
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        """End the channel and drop what waits in it."""
+        with self._changed:
+            self._items.clear()
+            self.end()
+
+    def receive(self, stop: threading.Event | None = None) -> Iterator[Item]:
+        """Yield items until the channel ends. Raises StoppedError once `stop` is set."""
+        while True:
+            with self._changed:
+                if stop and stop.is_set():
+                    raise StoppedError("Stopped.")
+                timeout = _STOP_POLL_SECONDS if stop else None
+                if not self._changed.wait_for(lambda: self._items or self._ended, timeout):
+                    continue
+                if not self._items:
+                    break
+                item = self._items.popleft()
+                self._changed.notify_all()
+            yield item
+        if self._error:
+            raise self._error
+
+
+def feed(items: Iterable[Item], *channels: Channel[Item], name: str) -> threading.Thread:
+    """Start a thread that deals `items` to the channels in turn, and then ends them.
+
+    It is a daemon, so that one blocked inside FFmpeg cannot keep the program from exiting.
+    """
+
+    def deal() -> None:
+        failure = None
+        try:
+            for number, item in enumerate(items):
+                if not channels[number % len(channels)].send(item):
+                    break
+        except BaseException as error:  # noqa: BLE001 - raised again in the receiver's thread
+            failure = error
+        if isinstance(items, Generator):
+            items.close()
+        for channel in channels:
+            channel.end(failure)
+
+    thread = threading.Thread(target=deal, name=f"streamsal-{name}", daemon=True)
+    thread.start()
+    return thread
+
+
+def interruptibly(work: Callable[[], Item], stop: threading.Event) -> Item:
+    """Call `work` on another thread, and give up on it as soon as `stop` is set."""
+    channel: Channel[Item] = Channel(1)
+    thread = feed((call() for call in [work]), channel, name="open")
+    [result] = channel.receive(stop)
+    thread.join()
+    return result

@@ -1,0 +1,132 @@
+"""The live console of a job: progress, and where each frame's time goes."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from datetime import timedelta
+
+from numba.core import event
+from rich.console import Group, RenderableType
+from rich.live import Live
+from rich.progress_bar import ProgressBar
+from rich.table import Table
+
+from streamsal.cli.status import DAMAGED, DONE
+from streamsal.cli.terminal import console, plain_table, say
+from streamsal.jobs.session import Job, Session
+from streamsal.report import Report
+
+_PLAIN_SECONDS = 10
+"""How often progress is printed where there is no terminal to redraw."""
+
+
+class _CompileNotice(event.Listener):
+    said = False
+
+    def on_start(self, _: object) -> None:
+        if not self.said:
+            self.said = True
+            say("Compiling kernels for this machine. Later runs start at once.", "dim")
+
+    def on_end(self, _: object) -> None:
+        pass
+
+
+def announce_compiling() -> None:
+    event.register("numba:compile", _CompileNotice())
+
+
+def stage_table(report: Report) -> Table:
+    """Each stage, followed by its parts. Shares are of all the stages' time together."""
+    stages = report.stages.copy()
+    wholes = [name for name in stages if "/" not in name]
+    total = sum(stages[name].total for name in wholes) or 1
+    table = plain_table("Stage", "Mean ms", "p95 ms", "Share")
+    for whole in wholes:
+        for name in [whole, *(part for part in stages if part.startswith(f"{whole}/"))]:
+            times = stages[name]
+            cells = f"{times.mean_ms:.2f}", f"{times.percentile_ms(95):.2f}", f"{times.total / total:.0%}"
+            table.add_row(name.replace(f"{whole}/", "  "), *cells, style="" if name == whole else "dim")
+    return table
+
+
+def _counts(report: Report) -> str:
+    parts = [f"{report.fps:.1f} fps"]
+    parts += [
+        f"{count} {name}"
+        for name, count in (("dropped", report.dropped), ("reconnects", report.reconnects))
+        if count
+    ]
+    return ", ".join(parts)
+
+
+def _progress_line(report: Report) -> str:
+    activity = report.activity if report.connected() else "Reconnecting"
+    if not report.frames:
+        return f"{activity}…"
+    if not report.expected:
+        return f"{activity}: {report.frames} frames, {_counts(report)}"
+    left = timedelta(seconds=round(max(report.expected - report.frames, 0) / (report.fps or 1)))
+    return f"{activity}: {report.frames}/{report.expected} frames, {_counts(report)}, {left} left"
+
+
+def _dashboard(report: Report) -> RenderableType:
+    bar = ProgressBar(report.expected, report.frames, width=48)
+    return Group(_progress_line(report), bar, "", stage_table(report) if report.stages else "")
+
+
+@contextmanager
+def _showing(report: Report) -> Iterator[None]:
+    if console.is_terminal:
+        with Live(
+            console=console, get_renderable=lambda: _dashboard(report), refresh_per_second=3, transient=True
+        ):
+            yield
+        return
+    finished = threading.Event()
+
+    def keep_printing() -> None:
+        while not finished.wait(_PLAIN_SECONDS):
+            say(_progress_line(report))
+
+    threading.Thread(target=keep_printing, daemon=True).start()
+    try:
+        yield
+    finally:
+        finished.set()
+
+
+@contextmanager
+def _stopping_by_signal(stop: threading.Event) -> Iterator[None]:
+    """A signal asks the job to stop between frames, so that files are whole. A second one insists."""
+
+    def handle(*_: object) -> None:
+        if stop.is_set():
+            raise KeyboardInterrupt
+        stop.set()
+
+    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def watch(job: Job, *, quiet: bool) -> int:
+    """Perform a job in view of the user, and return the exit status."""
+    session = Session(job)
+    report = session.report
+    if not quiet:
+        announce_compiling()
+    with _stopping_by_signal(session.stop), nullcontext() if quiet else _showing(report):
+        job.perform(session)
+    if not quiet and report.frames > 1:
+        console.print(stage_table(report))
+        say(f"{report.frames} frames, {_counts(report)}", "bold")
+    for path in () if quiet else report.written:
+        say(f"Wrote {path}", "green")
+    for warning in filter(None, [*report.notes, report.damage]):
+        say(f"Warning: {warning}", "yellow")
+    return DAMAGED if report.damage else DONE

@@ -1,0 +1,3 @@
+"""Exit statuses."""
+
+DONE, FAILED, WRONG_USAGE, DAMAGED, INTERRUPTED = 0, 1, 2, 3, 130

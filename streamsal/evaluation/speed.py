@@ -1,0 +1,61 @@
+"""Timing methods and their stages on this machine."""
+
+from collections.abc import Iterator
+from itertools import chain, cycle, islice
+from time import perf_counter
+
+import cv2
+import numpy as np
+
+from streamsal.analyser import Analyser, Analysis
+from streamsal.options import Reading
+from streamsal.picture import Box, Picture
+from streamsal.pump import Pump
+from streamsal.report import Report
+from streamsal.sources.opening import Address, open_source
+from streamsal.timing import Laps, lap, recording
+
+_HELD_PIXELS = 100_000_000
+"""How much of a source is decoded beforehand. The timing then plays that to and fro."""
+_INTERVAL = 1 / 25
+
+
+def sample_pictures(address: Address | None, count: int) -> list[tuple[Picture, Box]]:
+    if address is None:
+        return [(picture, picture.whole) for picture in _drawn_scene(min(count, 25))]
+    with Pump(open_source(address, Reading(max_frames=count))) as pump:
+        most = max(_HELD_PIXELS // (pump.source.width * pump.source.height), 2)
+        return [(frame.picture, frame.content) for frame in islice(pump.decoded(), most)]
+
+
+def _drawn_scene(count: int) -> Iterator[Picture]:
+    """A 720p pan over colourful clouds, with a textured disc moving against it."""
+    random = np.random.default_rng(0)
+    layers = [
+        cv2.resize(
+            random.random((cells, 2 * cells, 3), np.float32), (1600, 720), interpolation=cv2.INTER_CUBIC
+        )
+        for cells in (4, 16, 64)
+    ]
+    clouds = cv2.convertScaleAbs(140 * layers[0] + 70 * layers[1] + 45 * layers[2])
+    for index in range(count):
+        image = np.array(clouds[:, 6 * index : 6 * index + 1280], np.uint8)
+        for radius in range(150, 0, -25):
+            cv2.circle(image, (400 + 15 * index, 360), radius, (30, 40 + radius % 50 * 3, 230), cv2.FILLED)
+        yield Picture.from_bgr(image)
+
+
+def time_analysis(analysis: Analysis, pictures: list[tuple[Picture, Box]], count: int) -> Report:
+    """Analyse `count` frames on the calling thread, full-size maps included."""
+    analyser, report = Analyser(analysis), Report()
+    analyser.warm_up()
+    for index, (picture, content) in enumerate(islice(cycle(chain(pictures, pictures[-2:0:-1])), count)):
+        if len(pictures) == 1:
+            analyser.reset()
+        laps: Laps = {}
+        began = perf_counter()
+        with recording(laps):
+            analyser.follow(analyser.look(picture, content), index * _INTERVAL).enlarged(picture)
+            lap("enlarge")
+        report.count(laps, began)
+    return report

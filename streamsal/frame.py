@@ -1,0 +1,49 @@
+"""A frame with its saliency, as `stream` yields it and as every output receives it."""
+
+from functools import cached_property
+
+from streamsal.annotation.objects import Sightings, TrackedObject
+from streamsal.arrays import Bytes
+from streamsal.enlarge import Estimate
+from streamsal.sources.source import SourceFrame
+from streamsal.timing import lap
+
+
+class Frame:
+    """Full-size fields are computed when first read, and stay valid for as long as they are kept."""
+
+    def __init__(self, source: SourceFrame, estimate: Estimate) -> None:
+        self.source, self.estimate = source, estimate
+        self.sightings: Sightings | None = None
+
+    @property
+    def index(self) -> int:
+        """The frame's number, from 0 at the source's first frame."""
+        return self.source.index
+
+    @property
+    def time(self) -> float:
+        """Seconds since the source's first frame."""
+        return float(self.source.time)
+
+    @cached_property
+    def image(self) -> Bytes:
+        """The upright picture: `uint8` BGR, height × width × 3."""
+        return self.source.picture.packed()
+
+    @cached_property
+    def saliency(self) -> Bytes:
+        """The map: `uint8`, height × width."""
+        enlarged = self.estimate.enlarged(self.source.picture)
+        lap("enlarge")
+        return enlarged
+
+    @cached_property
+    def objects(self) -> list[TrackedObject]:
+        """The tracked objects, best first."""
+        objects = self.sightings.objects(self.saliency) if self.sightings else []
+        lap("objects")
+        return objects
+
+    def __repr__(self) -> str:
+        return f"Frame(index={self.index}, time={self.time:.3f})"

@@ -1,0 +1,134 @@
+"""`streamsal retarget`: plan from one pass over the video, and render in a second."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+from itertools import chain, count
+from pathlib import Path
+
+from streamsal.analyser import Analyser
+from streamsal.jobs.session import Job, Session
+from streamsal.options import Reframing, require
+from streamsal.picture import Box
+from streamsal.pump import Pump
+from streamsal.reframing.crop import plan_crop
+from streamsal.reframing.crops_file import CropsWriter, EditedPath
+from streamsal.reframing.framing import Framed, beside_source, natural_size, reframed
+from streamsal.reframing.live import LiveCamera
+from streamsal.reframing.pad import plan_pad
+from streamsal.reframing.profiles import Survey
+from streamsal.reframing.warp import plan_warp
+from streamsal.sinks.destination import Destination
+from streamsal.sinks.preview import Preview
+from streamsal.sinks.sink import DrawnSink, Sink
+from streamsal.sinks.views import Rendered, side_by_side_size
+from streamsal.timing import lap
+
+PLANNERS = {"crop": plan_crop, "pad": plan_pad, "warp": plan_warp}
+
+
+@dataclass
+class _Painter:
+    """Draws framed frames, for the output and for the window."""
+
+    size: tuple[int, int]
+    split: bool
+    help = "v view"
+    status = ""
+
+    def press(self, key: str) -> None:
+        self.split ^= key == "v"
+
+    def draw(self, item: Framed, /, *, paused: bool = False) -> Rendered:
+        picture = reframed(item.source.picture, item.framing, self.size)
+        if self.split:
+            picture = beside_source(item.source.picture, item.framing, picture)
+        lap("reframe")
+        return Rendered(picture)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetargetJob(Job):
+    reframing: Reframing = field(default_factory=Reframing)
+    split: bool = False
+    crops: Path | None = None
+    from_crops: Path | None = None
+
+    def __post_init__(self) -> None:
+        require(self.reframing.ratio or self.from_crops, "Say what shape to make, as in --aspect 9:16.")
+        windowed = self.reframing.mode != "warp" or not (self.crops or self.from_crops)
+        require(
+            windowed, "A warp keeps the whole picture, so it has no crop path. Choose --mode crop or pad."
+        )
+
+    def perform(self, session: Session) -> None:
+        outputs = session.outputs
+        with session.writing(), ExitStack() as stack:
+            edited = EditedPath(self.from_crops) if self.from_crops else None
+            outputs.protect([self.from_crops] if self.from_crops else [])
+            destination = Destination(self.output, self.encoder, outputs) if self.output else None
+            crops = self.crops and outputs.add(self.crops)
+            pump = stack.enter_context(session.open())
+            source, sinks = pump.source, list[Sink[Framed]]()
+            unnamed = not (destination or crops or self.show)
+            if unnamed and not source.live:
+                destination = Destination(session.default_output(source, "retarget"), self.encoder, outputs)
+            if destination:
+                destination.check(source)
+
+            if edited:
+                size = self._edited_size(edited)
+                items: Iterable[Framed] = (
+                    Framed(frame, edited.framing(frame.index, source.width, source.height))
+                    for frame in pump.decoded()
+                )
+            elif source.local:
+                survey = self._survey(session, pump)
+                size = self._size_for(survey.usual_content)
+                framings = chain.from_iterable(map(PLANNERS[self.reframing.mode], survey.shots))
+                if crops and not (destination or self.show):
+                    with closing(CropsWriter(crops.begin())) as writer:
+                        times = chain.from_iterable(shot.times for shot in survey.shots)
+                        for index, time, framing in zip(count(source.first_index), times, framings):
+                            writer.write_window(index, time, framing)
+                    return
+                pump = stack.enter_context(session.open())
+                source, items = pump.source, map(Framed, pump.decoded(), framings)
+            else:
+                size, items = self._size_for(source.first_content), self._followed(pump)
+
+            def add(sink: Sink[Framed]) -> None:
+                sinks.append(stack.enter_context(closing(sink)))
+
+            if self.show or (unnamed and source.live):
+                add(Preview(source, _Painter(size, self.split), session.stop))
+            if destination:
+                shown = side_by_side_size((source.width, source.height), size) if self.split else size
+                add(
+                    DrawnSink(
+                        _Painter(size, self.split).draw,
+                        destination.open(source, shown, session.report.notes, session.stop),
+                    )
+                )
+            if crops:
+                add(CropsWriter(crops.begin(in_place=source.live)))
+            session.deliver(pump, items, sinks, "Rendering")
+
+    def _survey(self, session: Session, pump: Pump) -> Survey:
+        survey = Survey(self.reframing.ratio or 1)
+        session.deliver(pump, pump.analysed(Analyser(self.analysis)), [survey], "Analysing", keeps=False)
+        return survey
+
+    def _followed(self, pump: Pump) -> Iterator[Framed]:
+        camera = LiveCamera(self.reframing.mode, self.reframing.ratio or 1)
+        for frame in pump.analysed(Analyser(self.analysis)):
+            yield Framed(frame.source, camera.framing(frame))
+
+    def _size_for(self, content: Box) -> tuple[int, int]:
+        return self.reframing.size or natural_size(content, self.reframing.ratio or 1)
+
+    def _edited_size(self, edited: EditedPath) -> tuple[int, int]:
+        width, height = edited.usual_size
+        return self.reframing.size or natural_size(
+            Box(0, 0, round(width), round(height)), self.reframing.ratio or width / height
+        )

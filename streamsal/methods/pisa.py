@@ -1,0 +1,171 @@
+"""PISA and F-PISA: Wang, Lin, Lu, Li and Shi, IEEE Transactions on Image Processing, 2015."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from streamsal.arrays import Bytes, Floats, floats, stretched
+from streamsal.kernels import crosses, gradients
+from streamsal.methods.cue import Cue, Priors
+from streamsal.methods.descriptors import ColourDescriptor, Regions, StructureDescriptor
+from streamsal.methods.protocol import Mapper, require_between
+from streamsal.timing import lap
+
+_RANK_CUT = 30
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Settings:
+    """What PISA and F-PISA share. Lengths are pixels of the picture that is clustered."""
+
+    colour: bool = True
+    """Use colour contrast."""
+    structure: bool = True
+    """Use structure contrast."""
+    centre_prior: bool = True
+    """Favour clusters near the centre."""
+    border_prior: bool = True
+    """Suppress clusters that lie along the border."""
+    tolerance: int
+    """How far any channel may differ along an arm of a cross region."""
+    colour_arm: int
+    """Longest arm of the regions that colour histograms cover."""
+    smoothing_arm: int
+    """Longest arm of the regions that smooth the map."""
+    structure_radius: int
+    """Half the width of the window that gradient histograms cover."""
+    centre_falloff: float
+    border_strength: float
+    border_width: int
+    cluster_divisors: tuple[int, int]
+    """Common colours, and common gradients, for each cluster."""
+
+    def __post_init__(self) -> None:
+        if not (self.colour or self.structure):
+            raise ValueError("At least one of colour and structure must be on.")
+        require_between(0, 255, tolerance=self.tolerance)
+        require_between(0, crosses.LONGEST_SMOOTHING_ARM, smoothing_arm=self.smoothing_arm)
+        require_between(
+            0, crosses.LONGEST_VOTING_ARM, colour_arm=self.colour_arm, structure_radius=self.structure_radius
+        )
+        require_between(1, 100, border_width=self.border_width, cluster_divisors=min(self.cluster_divisors))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pisa(_Settings):
+    """PISA, which clusters every pixel of the working picture and picks one of `levels` for each."""
+
+    tolerance: int = 60
+    colour_arm: int = 21
+    smoothing_arm: int = 31
+    structure_radius: int = 10
+    centre_falloff: float = 0.006
+    border_strength: float = 150
+    border_width: int = 15
+    cluster_divisors: tuple[int, int] = (1, 1)
+    levels: int = 24
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_between(2, 256, levels=self.levels)
+
+    def prepare(self, height: int, width: int) -> Mapper:
+        planes = np.zeros((3, height, width), np.uint8)
+        contrast = _Contrast(self, height, width)
+
+        def mapper(image: Bytes) -> Floats:
+            cv2.split(image, list(planes))
+            return _sharpened(cheapest_level(contrast(planes), self.levels))
+
+        return mapper
+
+
+@dataclass(frozen=True, kw_only=True)
+class FPisa(_Settings):
+    """F-PISA, which clusters only the pixel of steepest gradient in each 3 × 3 block."""
+
+    tolerance: int = 60
+    colour_arm: int = 11
+    smoothing_arm: int = 9
+    structure_radius: int = 5
+    centre_falloff: float = 0.03
+    border_strength: float = 70
+    border_width: int = 5
+    cluster_divisors: tuple[int, int] = (2, 1)
+
+    def prepare(self, height: int, width: int) -> Mapper:
+        planes = np.zeros((3, height, width), np.uint8)
+        scratch = np.zeros(width, np.int32)
+        samples = np.zeros((3, height // 3, width // 3), np.uint8)
+        contrast = _Contrast(self, height // 3, width // 3)
+
+        def mapper(image: Bytes) -> Floats:
+            cv2.split(image, list(planes))
+            gradients.keep_steepest(planes, scratch, samples)
+            lap("method/subsample")
+            return _sharpened(contrast(samples))
+
+        return mapper
+
+
+def cheapest_level(filtered: Floats, levels: int) -> Floats:
+    """The winner of cost-volume filtering, given the filtered map in place of the volume.
+
+    The cost of a level is its squared distance from the map, and the filter is a weighted mean, so
+    the cheapest level is the one nearest the filtered map. Ties go to the lower level.
+    """
+    return np.ceil(filtered * (levels - 1) - 0.5)
+
+
+def _sharpened(saliency: Floats) -> Floats:
+    """The paper's sigmoid, stretched to reach 0 and 1."""
+    sharpened = stretched(np.tanh(5 * stretched(saliency) - 2.5))
+    lap("method/smooth")
+    return sharpened
+
+
+class _Contrast:
+    """Both cues of a picture, fused and smoothed over cross regions."""
+
+    def __init__(self, settings: _Settings, height: int, width: int) -> None:
+        self._settings = settings
+        self._regions = Regions(height, width)
+        self._smoothed = floats(height, width)
+        priors = Priors(
+            settings.centre_falloff * settings.centre_prior,
+            settings.border_strength * settings.border_prior,
+            settings.border_width,
+        )
+        self._cues: list[Cue] = []
+        if settings.colour:
+            colour = ColourDescriptor(self._regions, settings.colour_arm)
+            self._cues.append(Cue(colour, (height, width), settings.cluster_divisors[0], priors))
+        if settings.structure:
+            structure = StructureDescriptor(height, width, settings.structure_radius)
+            self._cues.append(Cue(structure, (height, width), settings.cluster_divisors[1], priors))
+
+    def __call__(self, planes: Bytes) -> Floats:
+        settings, regions = self._settings, self._regions
+        regions.grow(planes, max(settings.smoothing_arm, settings.colour_arm), settings.tolerance)
+        lap("method/crosses")
+        for cue in self._cues:
+            cue.update(planes)
+        first, last = self._cues[0], self._cues[-1]
+        words = regions.words.reshape(-1)
+        crosses.pack_pairs(first.labels, last.labels, self._fused(first, last), words)
+        np.minimum(regions.arms, settings.smoothing_arm, out=regions.arms)
+        regions.sum()
+        regions.sum()
+        crosses.unpack_means(words, self._smoothed.reshape(-1))
+        return self._smoothed
+
+    def _fused(self, colour: Cue, structure: Cue) -> Floats:
+        """The saliency of every pair of clusters, cut where both lie far from the centre."""
+        both: Floats = (colour.saliency[:, None] + structure.saliency) / 2
+        if not self._settings.centre_prior:
+            return both
+        colour_cut, structure_cut = (np.sort(cue.radii)[_RANK_CUT] for cue in (colour, structure))
+        central = (colour.radii <= colour_cut)[:, None] | (structure.radii <= structure_cut)
+        outer = colour.saliency[:, None] * (structure.radii > colour.radii[:, None])
+        return np.where(central, both, outer)

@@ -1,0 +1,127 @@
+"""What part of a frame is shown, and drawing it at the output's size."""
+
+from math import ceil, floor
+from typing import NamedTuple, cast
+
+import cv2
+import numpy as np
+
+from streamsal.arrays import Bytes, Doubles, floats
+from streamsal.kernels import resample
+from streamsal.picture import Box, Picture, fitted_box
+from streamsal.sinks.views import Rendered, blurred, draw_box, side_by_side
+from streamsal.sources.source import SourceFrame
+
+ACROSS, DOWN = 0, 1
+_FILL_BRIGHTNESS = 0.7
+_WINDOW_COLOUR = (33, 249, 240)
+
+
+class Warp(NamedTuple):
+    axis: int
+    shares: Doubles
+    """The share of the output that each equal strip of the window gets along that axis."""
+    aspect: float
+    """The shape of the warped picture."""
+
+
+class Framing(NamedTuple):
+    """A window on the frame, in fractions of pixels."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    warp: Warp | None = None
+
+    @classmethod
+    def along(cls, content: Box, axis: int, start: float, length: float) -> "Framing":
+        """A window that spans `content` one way. `start` and `length` are shares of it the other way."""
+        x, y, width, height = content
+        if axis == ACROSS:
+            return cls(x + start * width, y, length * width, height)
+        return cls(x, y + start * height, width, length * height)
+
+    def snapped(self) -> "Framing":
+        """Moved back to an even pixel, where a held window needs no resampling."""
+        return self._replace(x=self.x // 2 * 2, y=self.y // 2 * 2)
+
+    @property
+    def box(self) -> Box:
+        return Box(int(self.x), int(self.y), max(int(self.width), 1), max(int(self.height), 1))
+
+    def edges(self, axis: int, count: int) -> Doubles:
+        """Where in the frame the edges of `count` output pixels lie."""
+        start, length = (self.x, self.width) if axis == ACROSS else (self.y, self.height)
+        steps = np.linspace(0, 1, count + 1)
+        if self.warp and self.warp.axis == axis:
+            shares = self.warp.shares
+            steps = np.interp(steps, np.r_[0, shares.cumsum()], np.linspace(0, 1, len(shares) + 1))
+        return start + length * steps
+
+
+class Framed(NamedTuple):
+    source: SourceFrame
+    framing: Framing
+
+
+def squeezed_axis(content: Box, aspect: float) -> tuple[int, float]:
+    """The axis along which `content` is too long for `aspect`, and the share of it that fits."""
+    width, height = natural_size(content, aspect)
+    if content.width / content.height >= aspect:
+        return ACROSS, min(width / content.width, 1)
+    return DOWN, min(height / content.height, 1)
+
+
+def natural_size(content: Box, aspect: float) -> tuple[int, int]:
+    """The largest window of that shape in `content`, to the nearest even size, as codecs need."""
+    exact = min(content.height * aspect, content.width), min(content.width / aspect, content.height)
+    width, height = (
+        max(min(round(side / 2), whole // 2) * 2, 2) for side, whole in zip(exact, content[2:], strict=True)
+    )
+    return width, height
+
+
+def reframed(picture: Picture, framing: Framing, size: tuple[int, int]) -> Picture:
+    """The window at `size`. If it has another shape, a blurred copy fills the rest."""
+    aspect = framing.warp.aspect if framing.warp else framing.width / framing.height
+    box = fitted_box(aspect, *size)
+    inner = Picture.blank(box.width, box.height, picture.encoding)
+    for plane, view, out, step in zip(
+        picture.planes, picture.views(), inner.planes, picture.encoding.steps, strict=True
+    ):
+        columns, rows = framing.edges(ACROSS, out.shape[1]) / step, framing.edges(DOWN, out.shape[0]) / step
+        _resample(plane, view.shape[1], columns, rows, out)
+    if box[2:] == size:
+        return inner
+    result = blurred(inner, size, _FILL_BRIGHTNESS, fitted_box(size[0] / size[1], inner.width, inner.height))
+    result.paste(inner, box.x, box.y)
+    return result
+
+
+def beside_source(picture: Picture, framing: Framing, result: Picture) -> Picture:
+    """The frame with its window drawn on, and the result to its right."""
+    both = side_by_side(picture, result)
+    draw_box(Rendered(both), framing.box, _WINDOW_COLOUR)
+    return both
+
+
+def _is_plain_cut(edges: Doubles) -> bool:
+    return bool(np.abs(edges - round(edges[0]) - np.arange(len(edges))).max() < 0.01)
+
+
+def _resample(plane: Bytes, width: int, columns: Doubles, rows: Doubles, out: Bytes) -> None:
+    """The kernel works on rows, where it vectorises, so columns are transposed for it."""
+    reach = 0 if _is_plain_cut(columns) else ceil(2 * np.diff(columns).max(initial=1))
+    left, right = max(floor(columns[0] + 0.01) - reach, 0), min(ceil(columns[-1] - 0.01) + reach, width)
+    if _is_plain_cut(rows):
+        strip = plane[round(rows[0]) : round(rows[-1]), left:right]
+    else:
+        strip = np.empty((len(out), right - left), np.uint8)
+        resample.resample_rows(plane, left, rows, floats(right - left), strip)
+    if not reach:
+        out[:] = strip
+        return
+    turned = np.empty(out.shape[::-1], np.uint8)
+    resample.resample_rows(cast(Bytes, cv2.transpose(strip)), 0, columns - left, floats(len(out)), turned)
+    cv2.transpose(turned, out)

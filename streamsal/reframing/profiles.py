@@ -1,0 +1,113 @@
+"""What the planners keep of a video: for each frame, how much subject lies in each strip."""
+
+from array import array
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from streamsal.arrays import Doubles, Floats
+from streamsal.enlarge import Estimate
+from streamsal.frame import Frame
+from streamsal.picture import Box
+from streamsal.reframing.framing import ACROSS, squeezed_axis
+from streamsal.timing import lap
+
+STRIPS = 96
+LEAST_SUBJECT = 0.002
+"""A frame with less of its area marked has no subject."""
+_STRAY = 0.01
+"""The share of a subject that may lie beyond either end of its extent."""
+_HEAD_ROOM = 0.1
+"""The share of a window to leave above a head."""
+
+
+def profile_of(estimate: Estimate, axis: int) -> Floats:
+    """The share of each of `STRIPS` columns, or rows, that is subject."""
+    means = estimate.coarse.mean(axis=0 if axis == ACROSS else 1)
+    return cast(Floats, cv2.resize(means[None], (STRIPS, 1), interpolation=cv2.INTER_AREA)[0])
+
+
+def has_subject(profiles: Floats) -> NDArray[np.bool_]:
+    return np.asarray(profiles.mean(axis=-1) >= LEAST_SUBJECT)
+
+
+def extents(profiles: Floats) -> tuple[Doubles, Doubles]:
+    """Where the subjects of `profiles` (N, STRIPS) begin and end, from 0 to 1."""
+    totals = profiles.cumsum(axis=1)
+    whole = totals[:, -1:]
+    return (totals < whole * _STRAY).sum(axis=1) / STRIPS, (
+        (totals < whole * (1 - _STRAY)).sum(axis=1) + 1
+    ) / STRIPS
+
+
+def heads(profiles: Floats, share: float) -> Floats:
+    """Row profiles in which a subject too tall for the window is replaced by its top."""
+    top, bottom = (end[:, None] for end in extents(profiles))
+    places, room = (np.arange(STRIPS) + 0.5) / STRIPS, share * (1 - 2 * _HEAD_ROOM)
+    upper = ((places >= top) & (places <= top + room)) * profiles.max(axis=1, keepdims=True)
+    return np.where(bottom - top > room, upper, profiles)
+
+
+@dataclass
+class Shot:
+    """The frames between two cuts, or between two changes of the black bars."""
+
+    content: Box
+    aspect: float
+    _times: "array[float]" = field(default_factory=lambda: array("d"))
+    _levels: bytearray = field(default_factory=bytearray)
+
+    @property
+    def axis(self) -> int:
+        return squeezed_axis(self.content, self.aspect)[0]
+
+    @property
+    def share(self) -> float:
+        """How much of the content a window holds along `axis`."""
+        return squeezed_axis(self.content, self.aspect)[1]
+
+    @property
+    def times(self) -> Doubles:
+        return np.array(self._times)
+
+    @property
+    def profiles(self) -> Floats:
+        levels = np.frombuffer(self._levels, np.uint8).reshape(-1, STRIPS)
+        return np.square(levels * np.float32(1 / 255))
+
+    def add(self, frame: Frame) -> None:
+        self._times.append(frame.time)
+        # Roots keep a small subject's few levels apart.
+        self._levels += (
+            np.rint(255 * np.sqrt(profile_of(frame.estimate, self.axis))).astype(np.uint8).tobytes()
+        )
+
+
+class Survey:
+    """A sink that gathers a video's shots."""
+
+    def __init__(self, aspect: float) -> None:
+        self._aspect = aspect
+        self.shots: list[Shot] = []
+
+    def write(self, frame: Frame) -> None:
+        estimate = frame.estimate
+        if not self.shots or estimate.cut or estimate.content != self.shots[-1].content:
+            self.shots.append(Shot(estimate.content, self._aspect))
+        self.shots[-1].add(frame)
+        lap("profile")
+
+    def close(self) -> None:
+        pass
+
+    @property
+    def usual_content(self) -> Box:
+        """The picture between the black bars that most frames have."""
+        frames: Counter[Box] = Counter()
+        for shot in self.shots:
+            frames[shot.content] += len(shot.times)
+        return frames.most_common(1)[0][0]

@@ -1,0 +1,1 @@
+"""Where frames end: views, writers and the window."""

@@ -1,0 +1,155 @@
+"""Carrying a source's audio and subtitles into a rendered video."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from fractions import Fraction
+from io import BytesIO
+from typing import Any, NamedTuple
+
+import av
+from av.container import OutputContainer
+from av.stream import Stream
+
+from streamsal.sinks.containers import Container
+from streamsal.sources.decoding import fraction
+from streamsal.sources.source import Companion, Source
+
+_SAMPLE_RATE = 48_000
+_LARGEST_SLIP = _SAMPLE_RATE // 25
+"""Samples by which re-encoded audio may stray from its stamps before it is put right."""
+
+
+class _Encoded:
+    """One audio track that is decoded and encoded again."""
+
+    def __init__(self, output: OutputContainer, codec: str, channels: int) -> None:
+        layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
+        stream = output.add_stream(codec, rate=_SAMPLE_RATE, layout=layout)
+        assert isinstance(stream, av.AudioStream)
+        stream.bit_rate = 80_000 * stream.layout.nb_channels
+        stream.codec_context.time_base = Fraction(1, _SAMPLE_RATE)
+        self.stream, self._output = stream, output
+        self._shape: tuple[str, str, int] | None = None
+        self._position: int | None = None
+
+    def write(self, companion: Companion, time: Fraction) -> None:
+        due = round(time * _SAMPLE_RATE)
+        if self._position is None or due > self._position + _LARGEST_SLIP:
+            self._position = due
+        elif due < self._position - _LARGEST_SLIP:
+            return
+        for frame in _decode(companion):
+            if self._shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
+                self._shape, self._resampler = (
+                    shape,
+                    av.AudioResampler(self.stream.format, self.stream.layout, _SAMPLE_RATE),
+                )
+            frame.pts = None
+            for samples in self._resampler.resample(frame):
+                samples.pts, samples.time_base = self._position, Fraction(1, _SAMPLE_RATE)
+                self._position += samples.samples
+                self._output.mux(self.stream.encode(samples))
+
+    def close(self) -> None:
+        self._output.mux(self.stream.encode(None))
+
+
+def _decode(companion: Companion) -> list[av.AudioFrame]:
+    """A broken audio packet is a moment of silence."""
+    try:
+        return list(companion.decoder.decode(companion.packet))
+    except av.FFmpegError:
+        return []
+
+
+class _Copied:
+    def __init__(self, output: OutputContainer, track: Stream) -> None:
+        self.stream, self._output = output.add_stream_from_template(track), output
+        self._last: int | None = None
+
+    def write(self, companion: Companion, time: Fraction) -> None:
+        packet = companion.packet
+        stamp = round(time / (fraction(packet.time_base) or 1))
+        if self.stream.type == "subtitle" and stamp < 0:  # A line that is showing at the start.
+            packet.duration, stamp = max((packet.duration or 0) + stamp, 1), 0
+        if self._last is not None:
+            stamp = max(stamp, self._last + 1)
+        packet.pts = packet.dts = self._last = stamp
+        packet.stream = self.stream
+        self._output.mux(packet)
+
+    def close(self) -> None:
+        pass
+
+
+class Plan(NamedTuple):
+    """What to do with one of the source's tracks, decided while the source can still be asked."""
+
+    number: int
+    template: Stream | None
+    """The stream to copy, or None to encode."""
+    channels: int
+    metadata: dict[str, str]
+    disposition: Any
+
+
+def plan_tracks(source: Source, container: Container, notes: list[str]) -> list[Plan]:
+    """Copy what the container takes, encode other audio, and report what has to be dropped."""
+    plans = []
+    for number, track in enumerate(source.tracks):
+        codec = track.codec_context.codec.canonical_name if track.codec_context else "unknown"
+        # A stream's codec may change when it comes back, so live audio is always encoded.
+        copied = not source.live and _fits(track, codec, container)
+        if copied or (track.type == "audio" and track.codec_context and container.audio):
+            channels = track.codec_context.channels if isinstance(track, av.AudioStream) else 0
+            kept = {
+                key: value
+                for key, value in track.metadata.items()
+                if key in ("language", "title") and not source.live
+            }
+            plans.append(Plan(number, track if copied else None, channels, kept, track.disposition))
+        else:
+            notes.append(
+                f"Dropped {track.type} track {track.index}: {codec} does not fit in {container.muxer}."
+            )
+    return plans
+
+
+def _fits(track: Stream, codec: str, container: Container) -> bool:
+    """Ask the muxer itself, by having it write a header."""
+    allowed = container.playable_audio
+    if container.muxer == "rtsp" or (
+        track.type == "audio" and allowed is not None and codec.partition("_")[0] not in allowed
+    ):
+        return False
+    if track.type == "subtitle" and container.muxer == "mpegts" and not codec.startswith("dvb"):
+        return False
+    with suppress(ValueError, av.FFmpegError), av.open(BytesIO(), "w", container.muxer) as trial:
+        trial.add_stream_from_template(track)
+        trial.start_encoding()
+        return True
+    return False
+
+
+class Tracks:
+    def __init__(self, plans: list[Plan], output: OutputContainer, container: Container) -> None:
+        self._writers: dict[int, _Copied | _Encoded] = {}
+        for plan in plans:
+            writer = (
+                _Copied(output, plan.template)
+                if plan.template
+                else _Encoded(output, str(container.audio), plan.channels)
+            )
+            writer.stream.metadata.update(plan.metadata)
+            writer.stream.disposition = plan.disposition
+            self._writers[plan.number] = writer
+
+    def write(self, companions: Iterable[Companion], zero: Fraction) -> None:
+        """Write packets, with the source's time `zero` at the start of the file."""
+        for companion in companions:
+            if writer := self._writers.get(companion.track):
+                writer.write(companion, companion.time - zero)
+
+    def close(self) -> None:
+        for writer in self._writers.values():
+            writer.close()

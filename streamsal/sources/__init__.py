@@ -1,0 +1,1 @@
+"""Files, folders, cameras and streams, as upright frames with exact timestamps."""

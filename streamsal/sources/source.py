@@ -1,0 +1,184 @@
+"""What every source gives the pump."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import count
+from math import inf
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+from av.stream import Stream
+
+from streamsal.bars import Bars
+from streamsal.options import Reading
+from streamsal.picture import Box, Picture
+from streamsal.sources.decoding import Decoded, Packet, deinterlaced
+from streamsal.sources.entry import Entry
+from streamsal.timing import Laps, lap, recording, restart_at
+
+DEFAULT_RATE = Fraction(25)
+TIME_TOLERANCE = Fraction(1, 10_000)
+"""A time given in decimals may miss a frame's by this much and still mean that frame."""
+
+
+class Companion(NamedTuple):
+    """An audio or subtitle packet, on its way to the rendered video."""
+
+    track: int
+    time: Fraction
+    packet: Packet
+    decoder: Any
+
+
+@dataclass(eq=False)
+class SourceFrame:
+    index: int
+    time: Fraction
+    """Seconds since the source's first frame."""
+    duration: Fraction
+    picture: Picture
+    content: Box
+    arrived: float
+    companions: list[Companion]
+    """Packets that start before this frame ends."""
+    laps: Laps = field(default_factory=dict)
+
+
+class Source(ABC):
+    """An open source whose first frame has been read, so that its size is known.
+
+    Once `frames` has started, only the thread that reads them may close the source.
+    """
+
+    live = False
+    """Frames come at their own pace, and are dropped when nobody is ready for them."""
+    still = False
+    """The source is a single picture."""
+    local = True
+    """The source is on disk: reading never blocks for long, and can be repeated."""
+
+    def __init__(self, name: str, reading: Reading) -> None:
+        self.name = name
+        """What to call the source in messages, with no secret in it."""
+        self.reading = reading
+        self.rate = DEFAULT_RATE
+        self.time_base = 1 / DEFAULT_RATE
+        self.length: float | None = None
+        """Seconds of video, if stated."""
+        self.tracks: list[Stream] = []
+        """Audio and subtitle streams. They are valid until `frames` starts."""
+        self.leading = Fraction(0)
+        """How long the audio plays before the first frame."""
+        self.trailing: list[Companion] = []
+        """Packets that no frame has taken yet."""
+        self.finished = False
+        """Every frame asked for has been yielded, and `trailing` is complete."""
+        self.exhausted = False
+        """The last frame yielded was the source's last, not merely the last one asked for."""
+        self.damage: str | None = None
+        self.reconnects = 0
+        self.connected = True
+        self.entry = Entry()
+        self._bars = Bars()
+
+    def begin(self) -> None:
+        """Read the first frame. A subclass calls this once it is ready to decode."""
+        self._rest = self._prepared()
+        try:
+            self._first = [next(self._rest)]
+        except BaseException:
+            self.close()
+            raise
+        first = self._first[0]
+        self.width, self.height, self.encoding = (
+            first.picture.width,
+            first.picture.height,
+            first.picture.encoding,
+        )
+        self.first_index, self.first_content = first.index, first.content
+
+    def frames(self) -> Iterator[SourceFrame]:
+        """Yield the frames asked for, once."""
+        yield self._first.pop()
+        yield from self._rest
+
+    def interrupt(self) -> None:  # noqa: B027 - only live sources wait
+        """Ask, from any thread, that the source wait no longer for frames."""
+
+    def close(self) -> None:
+        """Release files and sockets."""
+        self._rest.close()
+
+    @property
+    def damage_report(self) -> str | None:
+        return self.damage and f"{self.name} is damaged: {self.damage}."
+
+    @property
+    def single(self) -> bool:
+        """There will be just one frame."""
+        return self.still or self.reading.max_frames == 1
+
+    @property
+    def expected_frames(self) -> int | None:
+        """About how many frames `frames` yields, for a progress bar."""
+        reading = self.reading
+        seconds = [self.length and self.length - reading.start, reading.duration]
+        counts = [max(round(span * self.rate), 1) for span in seconds if span]
+        return min([*counts, reading.max_frames] if reading.max_frames else counts, default=None)
+
+    def picture_name(self, index: int) -> str | None:
+        """The name of the picture file that a frame came from, if there is one."""
+        return PurePath(self.name).name if self.still and self.local else None
+
+    @abstractmethod
+    def _decoded(self) -> Generator[Decoded]:
+        """Yield at least one frame from the start asked for, or raise SourceError."""
+
+    def _read_companions_until(self, end: Fraction) -> None:  # noqa: B027 - most sources have none
+        """Read on until every packet that starts before `end` is in `trailing`."""
+
+    def _prepared(self) -> Generator[SourceFrame]:
+        reading = self.reading
+        stop_time = reading.start + reading.duration - TIME_TOLERANCE if reading.duration else inf
+        with closing(self._decoded()) as frames:
+            progressive, end = deinterlaced(frames), Fraction(0)
+            for delivered in count():
+                enough = delivered == reading.max_frames
+                if enough and self.live:
+                    break
+                laps: Laps = {}
+                with recording(laps):
+                    decoded = next(progressive, None)
+                    if decoded is None:
+                        self.exhausted = self.finished = True
+                        return
+                    if enough or (delivered and decoded.time >= stop_time):
+                        break
+                    if self.live:  # Waiting for the sender is not work.
+                        restart_at(decoded.arrived)
+                    lap("decode")
+                    picture = self.entry.picture(decoded.frame, decoded.pixel_aspect, still=self.still)
+                    content = self._bars.content(picture)
+                    lap("convert")
+                end = decoded.time + decoded.duration
+                yield SourceFrame(
+                    decoded.number,
+                    decoded.time,
+                    decoded.duration,
+                    picture,
+                    content,
+                    decoded.arrived,
+                    self._take_until(end),
+                    laps,
+                )
+            self._read_companions_until(end)
+            self.trailing, self.finished = self._take_until(end), True
+
+    def _take_until(self, end: Fraction) -> list[Companion]:
+        taken = [one for one in self.trailing if one.time < end]
+        if taken:
+            self.trailing = [one for one in self.trailing if one.time >= end]
+        return taken

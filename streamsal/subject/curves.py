@@ -1,0 +1,27 @@
+"""The two response curves that the stage is built from."""
+
+from math import exp
+
+import numpy as np
+
+from streamsal.arrays import Floats
+
+
+def ramp(values: Floats, low: float, high: float) -> Floats:
+    """0 up to `low`, 1 from `high` on, and linear between."""
+    result = (values - low) * (1 / (high - low))
+    return np.minimum(np.maximum(result, 0, out=result), 1, out=result)
+
+
+def level(value: float, low: float, high: float) -> float:
+    """`ramp` for one number."""
+    return min(max((value - low) / (high - low), 0), 1)
+
+
+def uptake(elapsed: float, seconds: float, age: float | None = None) -> float:
+    """The weight of new evidence in a memory of that many `seconds`, whatever the frame rate.
+
+    A memory whose `age` is less than that holds the plain mean of what it has seen.
+    """
+    rate = 1 - exp(-elapsed / seconds)
+    return rate if age is None else max(rate, min(elapsed / max(age, 1e-9), 1))

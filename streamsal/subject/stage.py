@@ -1,0 +1,82 @@
+"""The part of the subject stage that runs in order: it carries a belief from frame to frame."""
+
+from typing import cast
+
+import cv2
+import numpy as np
+
+from streamsal.arrays import Bytes, Floats
+from streamsal.subject.appearance import Appearance
+from streamsal.subject.colours import ColourModel
+from streamsal.subject.curves import ramp, uptake
+from streamsal.subject.memory import MotionMemory
+from streamsal.subject.motion import MotionMeter, pulled
+from streamsal.timing import lap
+
+EDGE_LOW, EDGE_HIGH = 0.24, 0.37
+"""The beliefs that the final sharpening turns into 0 and 1."""
+ROUGH_LOW, ROUGH_HIGH = 0.185, 0.515
+"""The evidence over which a cell's vote in the colour model passes from background to subject."""
+NEARNESS_CELLS = 30.0
+COLOUR_WEIGHT, EVIDENCE_WEIGHT, NEARNESS_WEIGHT, BELIEF_WEIGHT = 1.9, 4.0, 1.9, 2.0
+BIAS = 3.1
+"""The log odds against a cell for which nothing speaks."""
+COLOUR_SECONDS, BELIEF_SECONDS = 0.5, 0.05
+STALE_SURPRISE = 12.0
+"""Grey levels of unexplained change at which the carried belief counts for nothing."""
+_REPEAT_LEVELS, _LONGEST_REPEAT = 2, 0.1
+"""A frame this close to the last, in grey levels and in seconds, is a copy of it."""
+
+
+class Shot:
+    """The subject of one shot. `belief` is its graded map, from 0 to 1."""
+
+    def __init__(self, image: Bytes, appearance: Appearance, time: float) -> None:
+        self._grey = cast(Bytes, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY))
+        self._began = self._time = time
+        self._meter: MotionMeter | None = None
+        self._memory = MotionMemory(*self._grey.shape)
+        self._colours = ColourModel()
+        self.belief = self._segmented(appearance, appearance.evidence, None, 1.0)
+
+    def advance(self, image: Bytes, appearance: Appearance, time: float, *, relit: bool) -> None:
+        grey, elapsed = cast(Bytes, cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)), time - self._time
+        if elapsed < _LONGEST_REPEAT and cv2.norm(grey, self._grey, cv2.NORM_INF) <= _REPEAT_LEVELS:
+            return
+        self._meter = self._meter or MotionMeter(self._grey, self._time)
+        self._grey, self._time, memory = grey, time, self._memory
+        motion = self._meter.measure(grey, time, ramp(self.belief, EDGE_LOW, EDGE_HIGH), relit=relit)
+        carried = pulled(cast(Floats, cv2.merge([self.belief, memory.short, memory.long])), motion.origins)
+        cv2.split(carried, [belief := np.empty_like(self.belief), memory.short, memory.long])
+        if not relit:
+            memory.update(motion, appearance, ramp(belief, EDGE_LOW, EDGE_HIGH), elapsed)
+        evidence = memory.mixed_with(appearance.evidence)
+        lap("subject/memory")
+
+        age = time - self._began + elapsed
+        colour_uptake = max(uptake(elapsed, COLOUR_SECONDS, age), 0.5 * relit)
+        fresh = self._segmented(appearance, evidence, belief, colour_uptake)
+        rate = np.minimum(uptake(elapsed, BELIEF_SECONDS, age) + motion.surprise * (1 / STALE_SURPRISE), 1)
+        self.belief = belief + rate * (fresh - belief)
+
+    def _segmented(
+        self, appearance: Appearance, evidence: Floats, belief: Floats | None, colour_uptake: float
+    ) -> Floats:
+        """Fill the subject out: add up the log odds of all cues, and smooth along the edges."""
+        rough = ramp(evidence, ROUGH_LOW, ROUGH_HIGH)
+        nearness = _nearness(rough)
+        odds = COLOUR_WEIGHT * self._colours.log_odds(appearance.codes, rough, nearness, colour_uptake)
+        odds += EVIDENCE_WEIGHT * evidence + NEARNESS_WEIGHT * nearness - BIAS
+        if belief is not None:
+            odds += BELIEF_WEIGHT * (belief - 0.5)
+        segmented = appearance.fine(0.5 + 0.5 * np.tanh(0.5 * odds, dtype=np.float32))
+        lap("subject/colours")
+        return segmented
+
+
+def _nearness(subject: Floats) -> Floats:
+    """A wide blur with its peak at 1, made at an eighth of the size."""
+    height, width = subject.shape
+    small = cv2.resize(cv2.blur(subject, (8, 8)), (width // 8, height // 8))
+    small = cv2.GaussianBlur(small, (0, 0), NEARNESS_CELLS / 8)
+    return cast(Floats, cv2.resize(small * (1 / (float(small.max()) + 0.003)), (width, height)))
