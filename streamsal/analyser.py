@@ -119,8 +119,8 @@ class Analyser:
             if change is not Change.BLIND:
                 shot.advance(look.cells, look.finding, time, relit=change is Change.RELIT)
             belief = shot.belief
-        ramp = (0, 1) if self._analysis.soft else (stage.EDGE_LOW, stage.EDGE_HIGH)
-        return replace(self._fit(look.cells, belief, look.content, ramp), cut=change is Change.CUT)
+        saliency, ramp = stage.finished(belief, soft=self._analysis.soft)
+        return replace(self._fit(look.cells, saliency, look.content, ramp), cut=change is Change.CUT)
 
     def _fit(self, guide: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float]) -> Estimate:
         estimate = self._buffers.fitter(*saliency.shape)(guide, saliency, content, ramp)

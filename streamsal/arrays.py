@@ -26,3 +26,8 @@ def stretched(values: Floats) -> Floats:
     if high - low <= 1e-5 * abs(high) + 1e-12:
         return np.zeros_like(values)
     return (values - low) * (1 / (high - low))
+
+
+def sharpened(values: Floats, slope: float) -> Floats:
+    """A sigmoid about the middle of the values' range, stretched to reach 0 and 1."""
+    return stretched(np.tanh(slope / 2 * (stretched(values) - 0.5)))

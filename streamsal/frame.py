@@ -33,7 +33,12 @@ class Frame:
 
     @cached_property
     def saliency(self) -> Bytes:
-        """The map: `uint8`, height × width."""
+        """The map: `uint8`, height × width. It is the caller's own, to draw on."""
+        return self.shared_map.copy()
+
+    @cached_property
+    def shared_map(self) -> Bytes:
+        """The map that objects and outputs read, and nobody changes."""
         enlarged = self.estimate.enlarged(self.source.picture)
         lap("enlarge")
         return enlarged
@@ -41,7 +46,7 @@ class Frame:
     @cached_property
     def objects(self) -> list[TrackedObject]:
         """The tracked objects, best first."""
-        objects = self.sightings.objects(self.saliency) if self.sightings else []
+        objects = self.sightings.objects(self.shared_map) if self.sightings else []
         lap("objects")
         return objects
 

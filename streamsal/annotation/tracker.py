@@ -131,12 +131,17 @@ class Tracker:
         """
         waiting: deque[_Seen] = deque()
         seen = 0
-        for seen, frame in enumerate(frames, 1):  # noqa: B007
-            with recording(frame.source.laps):
-                waiting.append(self._see(frame))
-                lap("track")
-            if live or len(waiting) >= _FRAMES_TO_CONFIRM:
-                yield self._reported(waiting.popleft())
+        try:
+            for frame in frames:
+                seen += 1
+                with recording(frame.source.laps):
+                    waiting.append(self._see(frame))
+                    lap("track")
+                if live or len(waiting) >= _FRAMES_TO_CONFIRM:
+                    yield self._reported(waiting.popleft())
+        except Exception:
+            yield from map(self._reported, waiting)
+            raise
         for track in self._tracks:  # A picture, or a clip too short to confirm anything.
             if not track.id and track.frames == seen:
                 track.id = next(self._ids)

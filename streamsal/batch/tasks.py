@@ -22,8 +22,8 @@ from streamsal.options import (
 
 RECORDS = ".streamsal"
 """The folder within an output folder that remembers what was written."""
-_VIDEO_ENDINGS = """mp4 m4v mov mkv webm avi ts mts m2ts mpg mpeg m2v vob wmv asf flv 3gp 3g2 ogv mxf dv gif apng
-y4m h264 264 h265 265 hevc mjpeg heic heif"""
+_VIDEO_ENDINGS = """mp4 m4v mov mkv webm avi ts mts m2ts mpg mpeg m2v vob wmv asf flv 3gp 3g2 ogv mxf dv
+gif apng y4m h264 264 h265 265 hevc mjpeg heic heif"""
 _MEDIA_SUFFIXES = PICTURE_SUFFIXES | {f".{ending}" for ending in _VIDEO_ENDINGS.split()}
 _ANNOTATION_ENDINGS = {
     "jsonl": "jsonl",

@@ -34,5 +34,5 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """Compile a part of a kernel, which only kernels call."""
-    options = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from streamsal.arrays import Bytes, Floats, floats, stretched
+from streamsal.arrays import Bytes, Floats, floats, sharpened
 from streamsal.kernels import crosses, gradients
 from streamsal.methods.cue import Cue, Priors
 from streamsal.methods.descriptors import ColourDescriptor, Regions, StructureDescriptor
@@ -13,6 +13,7 @@ from streamsal.methods.protocol import Mapper, require_between
 from streamsal.timing import lap
 
 _RANK_CUT = 30
+_SIGMOID_SLOPE = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +77,7 @@ class Pisa(_Settings):
 
         def mapper(image: Bytes) -> Floats:
             cv2.split(image, list(planes))
-            return _sharpened(cheapest_level(contrast(planes), self.levels))
+            return _finished(cheapest_level(contrast(planes), self.levels))
 
         return mapper
 
@@ -104,7 +105,7 @@ class FPisa(_Settings):
             cv2.split(image, list(planes))
             gradients.keep_steepest(planes, scratch, samples)
             lap("method/subsample")
-            return _sharpened(contrast(samples))
+            return _finished(contrast(samples))
 
         return mapper
 
@@ -118,11 +119,10 @@ def cheapest_level(filtered: Floats, levels: int) -> Floats:
     return np.ceil(filtered * (levels - 1) - 0.5)
 
 
-def _sharpened(saliency: Floats) -> Floats:
-    """The paper's sigmoid, stretched to reach 0 and 1."""
-    sharpened = stretched(np.tanh(5 * stretched(saliency) - 2.5))
+def _finished(saliency: Floats) -> Floats:
+    saliency = sharpened(saliency, _SIGMOID_SLOPE)
     lap("method/smooth")
-    return sharpened
+    return saliency
 
 
 class _Contrast:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from streamsal.arrays import Bytes, Floats, floats, stretched
+from streamsal.arrays import Bytes, Floats, floats, sharpened, stretched
 from streamsal.kernels import patches, superpixels
 from streamsal.methods.protocol import Mapper, require_between
 from streamsal.methods.superpixels import Superpixels
@@ -16,6 +16,7 @@ _OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1, 1], [1, -0.5, -0.5]], np.fl
 """BGR to intensity, red against green, and blue against yellow."""
 _LAB_SPAN = np.array([100, 255, 255], np.float32)
 _LAB_TO_UNIT = np.column_stack([np.diag(1 / _LAB_SPAN), [0, 0.5, 0.5]])
+_FINAL_SLOPE = 7
 _GROUPS = np.array([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]], np.float64)
 """Which of top, bottom, left and right make up each group."""
 
@@ -24,14 +25,14 @@ _GROUPS = np.array([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]], np.
 class Sbd:
     """SBD, which finds the patches that are least like those along the border."""
 
-    patch_size: int = 2
+    patch_size: int = 3
     """The side of a patch, in pixels of each scale."""
-    border_share: float = 0.0375
+    border_share: float = 0.05
     """The border's width, as a share of the longer side."""
-    ridge: float = 1e-6
+    ridge: float = 1e-5
     """Added to every variance, with channels in 0…1, so that flat or grey borders work."""
     histogram_bins: int = 64
-    geodesic_spread: float = 10.0
+    geodesic_spread: float = 8.0
     """The path length, in Lab units, over which superpixels share saliency."""
 
     def __post_init__(self) -> None:
@@ -101,7 +102,8 @@ class _Scale:
 
 
 def _suppressed(distances: Floats) -> Floats:
-    """Zero what lies below the mean, and scale the rest to 0…1."""
+    """Smooth, zero what lies below the mean, and scale the rest to 0…1."""
+    distances = np.asarray(cv2.blur(distances, (5, 5)), np.float32)
     if (highest := distances.max()) < 1:  # within the ridge of the border everywhere
         return np.zeros_like(distances)
     kept: Floats = distances * (distances > distances.mean()) * (1 / highest)
@@ -118,7 +120,7 @@ class _SbdMapper:
         self._settings = settings
         self._image = np.zeros((height, width, 3), np.uint8)
         self._features = floats(6, height, width)
-        self._scales = [_Scale(settings, height // step, width // step) for step in (1, 2, 4)]
+        self._scales = [_Scale(settings, height // step, width // step) for step in (2, 4, 8)]
         self._superpixels = Superpixels(height, width)
         self._paths = floats(self._superpixels.count, self._superpixels.count)
 
@@ -132,7 +134,7 @@ class _SbdMapper:
         size = self._image.shape[1::-1]
         prior = np.mean([cv2.resize(scale(self._features), size) for scale in self._scales], axis=0)
         lap("method/distances")
-        posterior = self._posterior(prior)
+        posterior = self._posterior(stretched(np.asarray(cv2.GaussianBlur(prior, (0, 0), 4), np.float32)))
         lap("method/bayes")
         labels = self._superpixels(self._features[:3])
         lap("method/superpixels")
@@ -141,19 +143,20 @@ class _SbdMapper:
         superpixels.shortest_paths(self._paths, floats(len(means)))
         weights = np.exp(-(np.minimum(self._paths / self._settings.geodesic_spread, 8) ** 2) / 2)
         refined = np.einsum("ij,j->i", weights, means[:, 3]) / weights.sum(axis=1)
-        saliency = stretched(refined.take(labels))
+        saliency = sharpened(refined, _FINAL_SLOPE).take(labels)
         lap("method/geodesic")
         return saliency
 
     def _posterior(self, prior: Floats) -> Floats:
         """Bayes's rule, with each Lab channel's histogram inside and outside the prior's bright part."""
         bins = self._settings.histogram_bins
-        inside = (prior > prior.mean()).view(np.uint8)
+        inside = (prior > 2 * prior.mean()).view(np.uint8)
         odds = np.ones_like(prior)
         for channel in self._features[:3]:
             codes = cv2.convertScaleAbs(channel, alpha=bins - 1)
             counts = cv2.calcHist([inside, codes], [0, 1], None, [2, 256], [0, 2, 0, 256]) + 0.1
             background, foreground = counts / counts.sum(axis=1, keepdims=True)
             odds *= cv2.LUT(codes, foreground / background)
-        odds *= prior
-        return odds / (odds + 1 - prior + 1e-9)
+        # The channels are far from independent, so their product counts evidence about twice.
+        odds = np.sqrt(odds) * prior
+        return np.divide(odds, odds + 1 - prior + 1e-9, dtype=np.float32)

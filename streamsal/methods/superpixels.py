@@ -52,4 +52,4 @@ class Superpixels:
         sums = floats(self.count, len(planes) + 1)
         weights = self._ones if weights is None else weights
         superpixels.sum_by_label(planes.reshape(len(planes), -1), weights, self._labels.reshape(-1), sums)
-        return sums[:, :-1] / np.maximum(sums[:, -1:], np.float32(1e-9))
+        return np.divide(sums[:, :-1], sums[:, -1:] + 1e-9, dtype=np.float32)

@@ -90,8 +90,10 @@ def pixel_format(codec: av.Codec, *, transparent: bool) -> str:
     return next((name for name in liked if name in offered), offered[0])
 
 
-def codec_options(codec: av.Codec, encoder: Encoder, *, live: bool) -> dict[str, str]:
+def codec_options(codec: av.Codec, encoder: Encoder, size: tuple[int, int], *, live: bool) -> dict[str, str]:
     options = dict(_DEFAULTS.get(codec.name, {}))
+    if codec.name == "ffv1" and min(size) < 16:  # too small to be cut into slices
+        options = {"level": "1"}
     if encoder.crf is not None:
         options["crf"] = f"{encoder.crf:g}"
     if encoder.preset:

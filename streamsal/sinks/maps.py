@@ -28,7 +28,7 @@ def add_maps(outputs: Outputs, path: Path) -> Output:
 def open_maps(output: Output, source: Source) -> Sink[Frame]:
     if output.numbered:
         folder = output.begin(in_place=source.live)
-        return FolderSink(folder, MAPS, lambda frame: frame.saliency, source.reading.thread_count)
+        return FolderSink(folder, MAPS, lambda frame: frame.shared_map, source.reading.thread_count)
     if output.path.suffix.lower() == ".mkv":
         return _MapVideo(output.begin(in_place=source.live), source)
     require(source.single, f"{output.path.name} holds one map. For a video, name a folder or a .mkv.")
@@ -43,9 +43,9 @@ class _MapVideo:
         self._writer = VideoWriter(f"file:{path}", source, form)
 
     def write(self, frame: Frame) -> None:
-        height, width = frame.saliency.shape
+        height, width = frame.shared_map.shape
         grey = av.VideoFrame(width, height, "gray")
-        plane_array(grey.planes[0])[:, :width] = frame.saliency
+        plane_array(grey.planes[0])[:, :width] = frame.shared_map
         self._writer.write_frame(grey, frame.source)
         lap("maps")
 
@@ -58,7 +58,7 @@ class _MapPicture:
         self._path = path
 
     def write(self, frame: Frame) -> None:
-        save_picture(self._path, frame.saliency)
+        save_picture(self._path, frame.shared_map)
         lap("maps")
 
     def close(self) -> None:

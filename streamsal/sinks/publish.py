@@ -66,5 +66,5 @@ class Publisher:
 
 def _hang_up(writer: VideoWriter | None) -> None:
     if writer:
-        with suppress(av.FFmpegError, OutputError):
+        with suppress(av.FFmpegError):
             writer.close()

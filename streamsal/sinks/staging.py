@@ -12,6 +12,8 @@ from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+import av
+
 from streamsal.errors import OutputError, StreamsalError
 
 
@@ -190,7 +192,7 @@ class Outputs:
 
     def _explained(self, error: BaseException) -> BaseException:
         """The error to raise, which says where partial results are."""
-        if isinstance(error, OSError) and not isinstance(error, StreamsalError):
+        if isinstance(error, OSError | av.FFmpegError) and not isinstance(error, StreamsalError):
             cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
             error = OutputError(f"Writing failed: {cause}.")
         for output in self.all:

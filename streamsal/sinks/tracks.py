@@ -33,12 +33,16 @@ class _Encoded:
         self._position: int | None = None
 
     def write(self, companion: Companion, time: Fraction) -> None:
-        due = round(time * _SAMPLE_RATE)
-        if self._position is None or due > self._position + _LARGEST_SLIP:
-            self._position = due
-        elif due < self._position - _LARGEST_SLIP:
-            return
-        for frame in _decode(companion):
+        for number, frame in enumerate(_decode(companion)):
+            if number == 0:  # The decoder may have trimmed the packet's start.
+                trimmed = ((frame.pts or 0) - (companion.packet.pts or 0)) * (
+                    fraction(companion.packet.time_base) or 0
+                )
+                due = round((time + (trimmed if 0 < trimmed < 1 else 0)) * _SAMPLE_RATE)
+            if self._position is None or due > self._position + _LARGEST_SLIP:
+                self._position = due
+            elif number == 0 and due < self._position - _LARGEST_SLIP:
+                return
             if self._shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
                 self._shape, self._resampler = (
                     shape,
@@ -76,7 +80,8 @@ class _Copied:
             stamp = max(stamp, self._last + 1)
         packet.pts = packet.dts = self._last = stamp
         packet.stream = self.stream
-        self._output.mux(packet)
+        with suppress(av.InvalidDataError, av.PatchWelcomeError):  # as in `_decode`
+            self._output.mux(packet)
 
     def close(self) -> None:
         pass
@@ -133,6 +138,7 @@ def _fits(track: Stream, codec: str, container: Container) -> bool:
 
 class Tracks:
     def __init__(self, plans: list[Plan], output: OutputContainer, container: Container) -> None:
+        self._before_zero = container.muxer != "avi"
         self._writers: dict[int, _Copied | _Encoded] = {}
         for plan in plans:
             writer = (
@@ -147,7 +153,9 @@ class Tracks:
     def write(self, companions: Iterable[Companion], zero: Fraction) -> None:
         """Write packets, with the source's time `zero` at the start of the file."""
         for companion in companions:
-            if writer := self._writers.get(companion.track):
+            if (writer := self._writers.get(companion.track)) and (
+                self._before_zero or companion.time >= zero
+            ):
                 writer.write(companion, companion.time - zero)
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from av.video.frame import PictureType
 from av.video.reformatter import ColorRange, VideoReformatter
 
 from streamsal.avframes import MATRIX_TAGS, converted, frame_of, video_encoding
-from streamsal.errors import OutputError, UsageError
+from streamsal.errors import UsageError
 from streamsal.options import Encoder
 from streamsal.picture import Encoding
 from streamsal.sinks.containers import Container, chosen_codec, codec_options, muxer_options, pixel_format
@@ -66,7 +66,7 @@ class VideoWriter:
         source = self._source
         rate = source.rate.limit_denominator(1001)
         stream = self._output.add_stream(
-            codec.name, rate, codec_options(codec, form.encoder, live=self._live)
+            codec.name, rate, codec_options(codec, form.encoder, form.size, live=self._live)
         )
         assert isinstance(stream, av.VideoStream)
         self._stream, context = stream, stream.codec_context
@@ -84,6 +84,8 @@ class VideoWriter:
             else max(source.time_base, _FINEST_TICK.get(codec.name, Fraction(0)))
         )
         context.time_base = stream.time_base = self._tick
+        if not source.steady:  # With reordered frames at uneven times, MP4 states too short a duration.
+            context.max_b_frames = 0
         context.thread_type = "SLICE" if self._live else "AUTO"
         context.thread_count = source.reading.thread_count
         self._encoding = video_encoding(width, height) if source.encoding is Encoding.BGR else source.encoding
@@ -116,14 +118,9 @@ class VideoWriter:
         self._tracks.write(original.companions, self._zero)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
-        try:
-            for packet in self._stream.encode(frame):
-                packet.duration = self._durations.pop(packet.pts or 0, 0)
-                self._output.mux(packet)
-        except av.FFmpegError as error:
-            if isinstance(error, OSError):
-                raise
-            raise OutputError(f"Writing the video failed: {error.strerror}.") from None
+        for packet in self._stream.encode(frame):
+            packet.duration = self._durations.pop(packet.pts or 0, 0)
+            self._output.mux(packet)
 
     def close(self) -> None:
         with self._output:

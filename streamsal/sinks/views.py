@@ -38,7 +38,7 @@ def side_by_side_size(left: tuple[int, int], right: tuple[int, int]) -> tuple[in
 
 def render(frame: Frame, drawing: Drawing, *, transparent: bool = False) -> Rendered:
     """Draw a frame's view. A cutout gets real alpha if `transparent`, and a black ground if not."""
-    picture, saliency = frame.source.picture, frame.saliency
+    picture, saliency = frame.source.picture, frame.shared_map
     objects = frame.objects if drawing.boxes else []
     if drawing.mirror:
         picture, saliency = mirrored(picture), _flipped(saliency)

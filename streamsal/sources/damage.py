@@ -45,6 +45,8 @@ class Damage:
             self.note_fault()
         if self._fault is None or (self._open_ended and decoded.time - self._fault < _RAGGED_END):
             return None
+        if decoded.number == 0:
+            return "part of it could not be decoded"
         return f"frames near {float(self._fault):.2f} s could not be decoded"
 
     def at_end(self, last: Decoded) -> str | None:

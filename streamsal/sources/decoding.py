@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import av
 from av.container import InputContainer
@@ -19,6 +19,7 @@ else:
     Packet = av.Packet
 
 TOO_LARGE = f"larger than the limit of {MOST_PIXELS // 10**6} megapixels"
+_LIMITS = {"max_pixels": str(MOST_PIXELS)}
 _TEXT_AS_VIDEO = {"tty", "bin", "xbin", "adf", "idf"}
 _NOT_THE_VIDEO = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _LARGEST_JUMP = 10
@@ -44,8 +45,7 @@ def open_container(
     timeout: tuple[float, float] | None = None,
 ) -> InputContainer:
     """Open for reading. FFmpeg decodes a little to do that, so the limit on size applies here too."""
-    options = {**options, "max_pixels": str(MOST_PIXELS)}
-    return av.open(address, "r", format, options, metadata_errors="replace", timeout=timeout)
+    return av.open(address, "r", format, options | _LIMITS, metadata_errors="replace", timeout=timeout)
 
 
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
@@ -64,8 +64,36 @@ def video_stream(container: InputContainer, name: str) -> av.VideoStream:
         raise SourceError(f"{name} uses a video codec that FFmpeg cannot decode.")
     if stream.width * stream.height > MOST_PIXELS:
         raise SourceError(f"{name} is {stream.width}x{stream.height}, {TOO_LARGE}.")
-    stream.codec_context.options = {"max_pixels": str(MOST_PIXELS)}
+    stream.codec_context.options = _LIMITS
     return stream
+
+
+def video_decoder(stream: av.VideoStream) -> av.VideoCodecContext:
+    """FFmpeg's own VP8 and VP9 decoders ignore transparency, so libvpx takes those that have it."""
+    transparent = {key.lower(): value for key, value in stream.metadata.items()}.get("alpha_mode") == "1"
+    if transparent and (name := {"vp8": "libvpx", "vp9": "libvpx-vp9"}.get(stream.codec_context.name)):
+        return _new_decoder(name)
+    return stream.codec_context
+
+
+def _new_decoder(name: str) -> av.VideoCodecContext:
+    decoder = cast(av.VideoCodecContext, av.CodecContext.create(name, "r"))
+    decoder.options = _LIMITS
+    return decoder
+
+
+def decoded_picture(stream: av.VideoStream, packet: Packet) -> tuple[av.VideoFrame | None, bool]:
+    """A still picture if anything of it decodes, and whether it is whole.
+
+    Unless it is told to be strict, FFmpeg paints over a JPEG's missing part without a word.
+    """
+    if stream.codec_context.name == "mjpeg":
+        stream.codec_context.options = _LIMITS | {"err_detect": "explode"}
+    for strict, decoder in ((True, stream.codec_context), (False, _new_decoder(stream.codec_context.name))):
+        decoder.thread_count = 1
+        with suppress(av.FFmpegError, IndexError):
+            return (decoder.decode(packet) or decoder.decode(None))[0], strict
+    return None, False
 
 
 def pixel_aspect(stream: av.VideoStream, frame: av.VideoFrame, first_size: tuple[int, int]) -> Fraction:

@@ -19,10 +19,12 @@ from streamsal.sources.decoding import (
     Decoded,
     Packet,
     Timeline,
+    decoded_picture,
     fraction,
     open_container,
     pixel_aspect,
     seconds,
+    video_decoder,
     video_stream,
 )
 from streamsal.sources.seeking import skip_ahead
@@ -77,14 +79,16 @@ class FileSource(Source):
             container.close()
             raise
         self.still = _is_picture(container, stream)
-        stream.codec_context.thread_type = "AUTO"
-        stream.codec_context.thread_count = 1 if self.still else reading.thread_count
+        self._decoder = video_decoder(stream)
+        self._decoder.thread_type, self._decoder.thread_count = "AUTO", reading.thread_count
         flags = Flags(container.format.flags)
         self._resets, self._stamped = Flags.ts_discont in flags, Flags.no_timestamps not in flags
         if self._stamped:
             self.rate = fraction(stream.average_rate or stream.guessed_rate) or DEFAULT_RATE
         else:
             self.rate = reading.fps or fraction(stream.codec_context.framerate) or DEFAULT_RATE
+        even_rate = abs(float(stream.base_rate or 0) / self.rate - 1) < 0.005
+        self.steady = not self._stamped or (stream.frames > 0 and even_rate)
         self.time_base = (self._stamped and seconds(1, stream)) or 1 / self.rate
         self.length = (
             float(seconds(stream.duration, stream) or (container.duration or 0) / av.time_base) or None
@@ -93,7 +97,7 @@ class FileSource(Source):
         self._track_clocks = {
             track.index: (number, Timeline(resets=self._resets)) for number, track in enumerate(self.tracks)
         }
-        self._damage = Damage(stream, open_ended=self._resets or not self._stamped)
+        self._damage = Damage(stream, open_ended=not self.still and (self._resets or not self._stamped))
         self._start = Fraction(reading.start) - TIME_TOLERANCE
         self._origin: Fraction | None = None
         self._opening_stamps: list[int | None] = []
@@ -141,7 +145,7 @@ class FileSource(Source):
             landing = skip_ahead(self._packets, self._opening_stamps, first.pts or 0, target)
             self._packets = chain(landing.packets, self._packets)
             if (keyframe := landing.keyframe) is not None:
-                self._stream.codec_context.flush_buffers()
+                self._decoder.flush_buffers()
                 frames = (frame for frame in self._frames() if frame.pts is None or frame.pts >= keyframe)
                 number = landing.number
         for frame in frames:
@@ -163,12 +167,18 @@ class FileSource(Source):
 
     def _frames(self) -> Iterator[av.VideoFrame]:
         while packet := next(self._packets, None):
+            if self.still:
+                frame, whole = decoded_picture(self._stream, packet)
+                if not whole:
+                    self._damage.note_fault()
+                yield from filter(None, [frame])
+                return
             yield from self._decode(packet)
         yield from self._decode(None)
 
     def _decode(self, packet: Packet | None) -> list[av.VideoFrame]:
         try:
-            return self._stream.codec_context.decode(packet)
+            return self._decoder.decode(packet)
         except av.FFmpegError:
             self._damage.note_fault()
             return []
@@ -182,6 +192,10 @@ class FileSource(Source):
                 self._damage.note_packet(packet)
                 if packet.stream is not self._stream:
                     self._put_aside(packet)
+                    continue
+                if packet.is_corrupt and not self._resets:
+                    # Half a packet, at a cut. It would cost the frames that other threads are decoding.
+                    self._damage.note_fault()
                     continue
                 if self._origin is None:
                     self._opening_stamps.append(packet.pts)

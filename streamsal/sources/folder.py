@@ -11,7 +11,7 @@ import av
 
 from streamsal.errors import SourceError
 from streamsal.options import PICTURE_SUFFIXES, Reading
-from streamsal.sources.decoding import Decoded, video_stream
+from streamsal.sources.decoding import Decoded, decoded_picture, video_stream
 from streamsal.sources.files import open_file
 from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, Source
 
@@ -49,15 +49,25 @@ class FolderSource(Source):
 
     def _decoded(self) -> Generator[Decoded]:
         first = ceil((Fraction(self.reading.start) - TIME_TOLERANCE) * self.rate)
-        unreadable: list[str] = []
+        damaged, missing = list[str](), 0
         for number, path in enumerate(self.paths[first:], first):
-            try:
-                with open_file(path) as container:
-                    frame = next(container.decode(video_stream(container, path.name)))
-            except (SourceError, av.FFmpegError, StopIteration):
-                unreadable.append(path.name)
-                self.damage = f"{len(unreadable)} of its pictures could not be decoded, first {unreadable[0]}"
-                continue
-            yield Decoded(frame, number, number * self.time_base, self.time_base, Fraction(1), perf_counter())
-        if len(unreadable) == len(self.paths[first:]):
+            frame, whole = _read(path)
+            if not whole:
+                damaged.append(path.name)
+                self.damage = f"{len(damaged)} of its pictures could not be fully decoded, first {damaged[0]}"
+            missing += frame is None
+            if frame:
+                yield Decoded(
+                    frame, number, number * self.time_base, self.time_base, Fraction(1), perf_counter()
+                )
+        if missing == len(self.paths[first:]):
             raise SourceError(f"{self.name} holds no picture that can be decoded from frame {first} on.")
+
+
+def _read(path: Path) -> tuple[av.VideoFrame | None, bool]:
+    try:
+        with open_file(path) as container:
+            stream = video_stream(container, path.name)
+            return decoded_picture(stream, next(container.demux(stream)))
+    except (SourceError, av.FFmpegError):
+        return None, False

@@ -65,6 +65,8 @@ class Source(ABC):
         """What to call the source in messages, with no secret in it."""
         self.reading = reading
         self.rate = DEFAULT_RATE
+        self.steady = True
+        """Frames come at even intervals, and the header shows it."""
         self.time_base = 1 / DEFAULT_RATE
         self.length: float | None = None
         """Seconds of video, if stated."""

@@ -14,15 +14,15 @@ from streamsal.subject.colours import colour_codes
 from streamsal.subject.curves import level
 from streamsal.subject.edges import EdgeFilter, Reach
 
-BROAD = Reach(67, 54, 20)
+BROAD = Reach(110, 57, 15)
 """Gathers scattered evidence into blobs."""
-FINE = Reach(14, 28, 7)
+FINE = Reach(12, 40, 5.4)
 """Settles the subject's outline."""
-METHOD_POWER = 0.49
+METHOD_POWER = 0.4
 """Methods mark a subject's most striking part. A root brings out the rest."""
-ENCLOSURE_ALONE, ENCLOSURE_WITH_METHOD = 0.87, 1.08
-CENTRE_FALLOFF = 0.25
-TYPICAL_MEAN, MEAN_POWER = 0.2, 0.63
+ENCLOSURE_ALONE, ENCLOSURE_WITH_METHOD = 0.74, 0.9
+CENTRE_FALLOFF = 0.24
+TYPICAL_MEAN, MEAN_POWER = 0.18, 0.66
 """A map is scaled partly by its peak and partly by its mean, as neither alone suits all sizes of subject."""
 FAINT_BARRIER, CLEAR_BARRIER = 9.0, 20.0
 """In 8-bit Lab. What stands out by less than the first is shading or noise, not a subject."""

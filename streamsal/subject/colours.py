@@ -8,10 +8,10 @@ from streamsal.kernels import votes
 from streamsal.kernels.votes import Codes
 
 _LIGHTNESS_BINS, _CHROMA_BINS = 16, 32
-FAR_BACKGROUND = 0.25
+FAR_BACKGROUND = 0.24
 """A distant background cell's vote. One beside the subject has this plus one."""
-SPREAD = 0.16
-DOUBT = 0.23
+SPREAD = 0.12
+DOUBT = 0.29
 
 
 def _chroma_bins() -> Codes:

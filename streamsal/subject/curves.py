@@ -1,4 +1,4 @@
-"""The two response curves that the stage is built from."""
+"""The response curves that the stage is built from."""
 
 from math import exp
 
@@ -16,6 +16,10 @@ def ramp(values: Floats, low: float, high: float) -> Floats:
 def level(value: float, low: float, high: float) -> float:
     """`ramp` for one number."""
     return min(max((value - low) / (high - low), 0), 1)
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds), np.float32)
 
 
 def uptake(elapsed: float, seconds: float, age: float | None = None) -> float:

@@ -10,22 +10,22 @@ from streamsal.subject.appearance import Appearance, off_centre, rescaled
 from streamsal.subject.curves import level, ramp, uptake
 from streamsal.subject.motion import Motion
 
-CENTRE_FALLOFF = 0.43
-FAINT_MOTION, CLEAR_MOTION = 0.12, 0.25
-SHORT_SECONDS, LONG_SECONDS, LONG_WEIGHT = 0.035, 0.7, 0.3
-FADE_SECONDS = 0.14
+CENTRE_FALLOFF = 0.58
+FAINT_MOTION, CLEAR_MOTION = 0.11, 0.24
+SHORT_SECONDS, LONG_SECONDS, LONG_WEIGHT = 0.041, 0.49, 0.16
+FADE_SECONDS = 0.11
 """While nothing moves, memory lasts where the subject is and fades this fast elsewhere."""
 GONE_SURPRISE = 30.0
 """Grey levels of unexplained change after which a resting subject is no longer there."""
 CONVICTION_RISE_SECONDS, CONVICTION_SECONDS = 0.1, 7.0
-CAMERA_SECONDS, TRAVEL_SECONDS = 0.5, 0.65
-TRAVEL_START = 0.2
+CAMERA_SECONDS, TRAVEL_SECONDS = 0.5, 0.48
+TRAVEL_START = 0.26
 """The first frames of movement may be a gesture, so they count for only this much as travel."""
-CAMERA_SPEED, TRAVEL_SPEED = 0.156, 0.9
+CAMERA_SPEED, TRAVEL_SPEED = 0.16, 0.92
 """Speeds of the camera and of the whole subject at which motion and appearance weigh about the same."""
-RESTING_DOMINANCE, RESTING_WEIGHT = 0.18, 0.37
-APPEARANCE_BONUS = 0.42
-TYPICAL_MEAN, MEAN_POWER, LEAST_PEAK = 0.122, 0.42, 0.3
+RESTING_DOMINANCE, RESTING_WEIGHT = 0.13, 0.35
+APPEARANCE_BONUS = 0.63
+TYPICAL_MEAN, MEAN_POWER, LEAST_PEAK = 0.094, 0.46, 0.3
 
 
 class MotionMemory:

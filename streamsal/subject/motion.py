@@ -21,9 +21,9 @@ _SAMPLED = np.s_[2::4, 2::4]
 _FIT_ROUNDS = 3
 _REST_MARGIN = 1.03
 """A camera is at rest unless moving explains the frame better by this factor."""
-NOISE, CLEAR_GAIN = 0.3, 3.8
+NOISE, CLEAR_GAIN = 0.31, 4.1
 """Grey levels by which the flow has to predict a cell better than the camera alone does."""
-SPEED_POWER = 0.33
+SPEED_POWER = 0.41
 """Moving at all says more than moving fast: a waving hand should not outshine its owner."""
 
 

@@ -1,5 +1,6 @@
 """The part of the subject stage that runs in order: it carries a belief from frame to frame."""
 
+from math import log
 from typing import cast
 
 import cv2
@@ -8,21 +9,21 @@ import numpy as np
 from streamsal.arrays import Bytes, Floats
 from streamsal.subject.appearance import Appearance
 from streamsal.subject.colours import ColourModel
-from streamsal.subject.curves import ramp, uptake
+from streamsal.subject.curves import logistic, ramp, uptake
 from streamsal.subject.memory import MotionMemory
 from streamsal.subject.motion import MotionMeter, pulled
 from streamsal.timing import lap
 
-EDGE_LOW, EDGE_HIGH = 0.24, 0.37
+EDGE_LOW, EDGE_HIGH = 0.19, 0.37
 """The beliefs that the final sharpening turns into 0 and 1."""
-ROUGH_LOW, ROUGH_HIGH = 0.185, 0.515
+ROUGH_LOW, ROUGH_HIGH = 0.17, 0.53
 """The evidence over which a cell's vote in the colour model passes from background to subject."""
-NEARNESS_CELLS = 30.0
-COLOUR_WEIGHT, EVIDENCE_WEIGHT, NEARNESS_WEIGHT, BELIEF_WEIGHT = 1.9, 4.0, 1.9, 2.0
-BIAS = 3.1
+NEARNESS_CELLS = 31.0
+COLOUR_WEIGHT, EVIDENCE_WEIGHT, NEARNESS_WEIGHT, BELIEF_WEIGHT = 2.5, 5.2, 1.6, 1.9
+BIAS = 2.5
 """The log odds against a cell for which nothing speaks."""
-COLOUR_SECONDS, BELIEF_SECONDS = 0.5, 0.05
-STALE_SURPRISE = 12.0
+COLOUR_SECONDS, BELIEF_SECONDS = 0.76, 0.07
+STALE_SURPRISE = 16.0
 """Grey levels of unexplained change at which the carried belief counts for nothing."""
 _REPEAT_LEVELS, _LONGEST_REPEAT = 2, 0.1
 """A frame this close to the last, in grey levels and in seconds, is a copy of it."""
@@ -69,9 +70,18 @@ class Shot:
         odds += EVIDENCE_WEIGHT * evidence + NEARNESS_WEIGHT * nearness - BIAS
         if belief is not None:
             odds += BELIEF_WEIGHT * (belief - 0.5)
-        segmented = appearance.fine(0.5 + 0.5 * np.tanh(0.5 * odds, dtype=np.float32))
+        segmented = appearance.fine(logistic(odds))
         lap("subject/colours")
         return segmented
+
+
+def finished(belief: Floats, *, soft: bool) -> tuple[Floats, tuple[float, float]]:
+    """The map to enlarge, with its outline at one half, and the values that become black and white."""
+    edge = (EDGE_LOW + EDGE_HIGH) / 2
+    if soft:
+        return np.maximum(belief, 0) ** (log(0.5) / log(edge)), (0, 1)
+    # Left at its full height, the inside would push the enlarged outline outward.
+    return np.minimum(belief, 1.5 * edge), (EDGE_LOW, EDGE_HIGH)
 
 
 def _nearness(subject: Floats) -> Floats:

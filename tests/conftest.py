@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from streamsal.opencv import load_opencv
+
+load_opencv()
+
+from scenes import moving_disc, write_video  # noqa: E402
+
+from streamsal.cli import invoke  # noqa: E402
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=25,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """With STREAMSAL_NO_SKIPS set, as in CI, a missing program is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("STREAMSAL_NO_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Skipped: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    """Every test works in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def clip():
+    """One second of a red disc that moves right."""
+    return write_video(Path("clip.mp4"), moving_disc(25))
+
+
+@pytest.fixture
+def cli(capsys):
+    """Runs the command line in this process, checks its exit status and returns what it said."""
+
+    def run(*arguments, status=0):
+        capsys.readouterr()
+        actual = invoke([str(argument) for argument in arguments])
+        said = capsys.readouterr()
+        assert actual == status, said.err
+        return said.out + said.err
+
+    return run
