@@ -1,4 +1,6 @@
+import json
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -56,3 +58,18 @@ def cli(capsys):
         return said.out + said.err
 
     return run
+
+
+@pytest.fixture
+def consumer():
+    """Asks another project's reader, in an environment of its own since each brings another OpenCV."""
+    if not (python := os.environ.get("STREAMSAL_CONSUMERS")):
+        pytest.skip("needs STREAMSAL_CONSUMERS, a Python with tests/consumers.txt installed")
+
+    def ask(*arguments):
+        script = Path(__file__).with_name("consumers.py")
+        return json.loads(
+            subprocess.run([python, script, *arguments], stdout=subprocess.PIPE, check=True).stdout
+        )
+
+    return ask

@@ -80,9 +80,10 @@ def test_colour_histograms(seed, height, width):
     ColourDescriptor(regions, 4).describe(planes, shares)
     lightness = cv2.cvtColor(cv2.merge(list(planes)), cv2.COLOR_BGR2Lab)[..., :1]
     sums = naive.region_sums(np.maximum(1 - np.abs(lightness / 255 * 11 - np.arange(12)), 0), regions.arms)
-    assert pytest.approx(
-        (sums / sums.sum(axis=2, keepdims=True)).reshape(-1, 12), abs=0.025
-    ) == shares[:12].T / 255
+    assert (
+        pytest.approx((sums / sums.sum(axis=2, keepdims=True)).reshape(-1, 12), abs=0.025)
+        == shares[:12].T / 255
+    )
 
 
 @given(seeds, sides, sides)

@@ -221,8 +221,7 @@ class Tracker:
         newcomers = []
         for region in left:
             for track, whole in matched.items():
-                inside = track.expected(time).shared_area(region) > region.box_area / 2
-                if inside and whole.gap(region) <= _PART_GAP * sqrt(whole.area + region.area):
+                if whole.gap(region) <= _PART_GAP * sqrt(whole.area + region.area):
                     matched[track] = whole.joined(region)
                     break
             else:

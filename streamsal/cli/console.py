@@ -65,7 +65,7 @@ def _progress_line(report: Report) -> str:
     activity = report.activity if report.connected() else "Reconnecting"
     if not report.frames:
         return f"{activity}…"
-    if not report.expected:
+    if not report.expected or report.frames > report.expected:
         return f"{activity}: {report.frames} frames, {_counts(report)}"
     left = timedelta(seconds=round(max(report.expected - report.frames, 0) / (report.fps or 1)))
     return f"{activity}: {report.frames}/{report.expected} frames, {_counts(report)}, {left} left"

@@ -19,7 +19,7 @@ _STRETCH, _LOOK_AHEAD = 90, 30
 """Knots that one programme settles, and further ones that it takes into account."""
 _MOST_ACCELERATION = 2.4
 """Frame lengths per second squared: 0.004 per frame squared at 24 frames a second."""
-_OUTSIDE, _OFF_CENTRE = 6.0, 0.02
+_OUTSIDE, _OFF_CENTRE = 20.0, 0.3
 """The cost for each knot of a unit of distance beyond the corridor, and from its middle."""
 _SPEED, _ACCELERATION, _JERK = 1.5, 8.0, 12.0
 """The cost of a unit of each difference between knots."""
@@ -59,6 +59,8 @@ def _solve(low: Doubles, high: Doubles, fixed: Doubles, travel: float, limit: fl
     sizes = [count, count, count, count - 1, count - 2, count - 3]
     above = np.repeat([0, _OUTSIDE, _OFF_CENTRE, _SPEED, _ACCELERATION, _JERK], sizes)
     below = np.repeat([_OUTSIDE, 0, _OFF_CENTRE, _SPEED, _ACCELERATION, _JERK], sizes)
+    for costs in (above, below):  # Moving at either end costs as much as getting up to that speed.
+        costs[[3 * count, 4 * count - 2]] += _ACCELERATION
     targets = np.r_[low, high, (low + high) / 2, np.zeros(sum(sizes[3:]))]
     most = np.repeat([np.inf, np.inf, np.inf, np.inf, limit, np.inf], sizes)
     bounds = np.column_stack([np.zeros(count + 2 * len(most)), np.r_[np.full(count, travel), most, most]])

@@ -144,6 +144,10 @@ class LiveSource(Source):
 
 def _decode(stream: av.VideoStream, packet: Packet) -> list[av.VideoFrame]:
     """Lost packets spoil frames until the next keyframe, and are no reason to reconnect."""
+    if stream.codec_context.name == "rawvideo":  # The frame would point into the camera's own memory.
+        packet, original = av.Packet(packet.size), packet
+        packet.update(original)
+        packet.pts = original.pts
     try:
         return stream.codec_context.decode(packet) if packet.size else []
     except av.InvalidDataError:
