@@ -58,20 +58,37 @@ def main():
 
         def table(sets, measures, cases):
             heading(" / ".join(measures), *sets)
-            pending = {name: [pool.apply_async(summary, (options.data / one, *case)) for one in sets] for name, case in cases.items()}
+            pending = {
+                name: [pool.apply_async(summary, (options.data / one, *case)) for one in sets]
+                for name, case in cases.items()
+            }
             for name, results in pending.items():
                 row(name, *(cell(result.get(), *measures) for result in results))
 
         methods = ["fpisa", "pisa", "sbd"]
         if "methods" in options.tables:
-            table(["ecssd", "msra"], ["max_f", "adaptive_f", "mae"], {f"{name}{' raw' * raw}": [Analysis(name, raw)] for raw in (True, False) for name in methods})
+            table(
+                ["ecssd", "msra"],
+                ["max_f", "adaptive_f", "mae"],
+                {f"{name}{' raw' * raw}": [Analysis(name, raw)] for raw in (True, False) for name in methods},
+            )
         if "subject" in options.tables:
-            table(CLIPS, ["max_f", "mae", "j", "flicker"], {"fpisa raw": [Analysis(raw=True)]} | {name: [Analysis(name)] for name in methods})
+            table(
+                CLIPS,
+                ["max_f", "mae", "j", "flicker"],
+                {"fpisa raw": [Analysis(raw=True)]} | {name: [Analysis(name)] for name in methods},
+            )
         if "components" in options.tables:
-            cases = {f"{kind.__name__}: {name}": [Analysis(kind(**settings), raw=True)] for kind in (Pisa, FPisa) for name, settings in COMPONENTS.items()}
+            cases = {
+                f"{kind.__name__}: {name}": [Analysis(kind(**settings), raw=True)]
+                for kind in (Pisa, FPisa)
+                for name, settings in COMPONENTS.items()
+            }
             table(["ecssd", "msra"], ["max_f", "mae"], cases)
         if "ablation" in options.tables:
-            cases = {"The method's map": [Analysis(Blank())]} | {name: [Analysis(), changes] for name, changes in ABLATIONS.items()}
+            cases = {"The method's map": [Analysis(Blank())]} | {
+                name: [Analysis(), changes] for name, changes in ABLATIONS.items()
+            }
             table(["ecssd", *CLIPS[:2]], ["max_f", "j", "flicker"], cases)
 
 

@@ -26,7 +26,10 @@ def main():
     options = arguments(__doc__, peer=sys.executable, rounds=5)
     cv2.setNumThreads(1)
     command = [Path(options.peer).absolute(), Path(__file__).resolve().with_name("peer.py")]
-    with scratch_folder() as folder, subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer:
+    with (
+        scratch_folder() as folder,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer,
+    ):
         heading("Size", "FineGrained", *(f"{method}{' raw' * raw}" for method, raw in CASES))
         for name, size in {"400 × 300": (400, 300), **SIZES}.items():
             frames = list(images(options.footage, size, 100 if size[0] < 1000 else 40))
@@ -34,7 +37,9 @@ def main():
             detectors, rounds = [streamsal.Detector(*case) for case in CASES], []
             for _ in range(options.rounds):
                 print(folder / "frames.npy", file=peer.stdin, flush=True)
-                rounds.append([1000 * float(peer.stdout.readline()), *(milliseconds(one, frames) for one in detectors)])
+                rounds.append(
+                    [1000 * float(peer.stdout.readline()), *(milliseconds(one, frames) for one in detectors)]
+                )
             theirs, *ours = map(statistics.median, zip(*rounds, strict=True))
             row(name, f"{theirs:.1f} ms", *(f"{time:.2f} ms, {time / theirs:.3f} ×" for time in ours))
 

@@ -34,7 +34,10 @@ def loop(*fields, **options):
             for field in fields:
                 getattr(frame, field)
 
-    return f"`stream({', '.join(f'{key}={value!r}' for key, value in options.items())})`: {', '.join(fields)}", work
+    return (
+        f"`stream({', '.join(f'{key}={value!r}' for key, value in options.items())})`: {', '.join(fields)}",
+        work,
+    )
 
 
 def features():
@@ -44,14 +47,24 @@ def features():
     for view in ["map", "outline", "spotlight", "cutout"]:
         yield *command(f"run -o a.mp4 --view {view}"), lambda: floors.transcode
     yield *command("run -o a.mp4 --view split"), lambda: floors.transcode_through(("pad", "2*iw:ih"))
-    yield *command("run -o a.webm"), lambda: lambda path: floors.encode(floors.decoded(path), "floor.webm", VP9)
+    yield (
+        *command("run -o a.webm"),
+        lambda: lambda path: floors.encode(floors.decoded(path), "floor.webm", VP9),
+    )
     yield *command("run --maps a.mkv"), partial(floors.recode, "a.mkv", "floor.mkv", FFV1, "gray")
     yield *command("run --maps maps"), partial(floors.resave, "maps")
     yield *command("run --frames frames"), partial(floors.resave, "frames")
     for name in ["a.jsonl", "coco.json", "cvat.xml", "mot.txt", "label-studio.json"]:
         yield *command(f"run --annotations {name}"), lambda: floors.decode
-    for mode, aspect, width in [("crop", "9:16", "ih*9/16"), ("pad", "9:16", "ih*9/16"), ("warp", "4:3", "ih*4/3")]:
-        yield *command(f"retarget -o a.mp4 --aspect {aspect} --mode {mode}"), partial(floors.transcode_through, ("crop", f"{width}:ih"))
+    for mode, aspect, width in [
+        ("crop", "9:16", "ih*9/16"),
+        ("pad", "9:16", "ih*9/16"),
+        ("warp", "4:3", "ih*4/3"),
+    ]:
+        yield (
+            *command(f"retarget -o a.mp4 --aspect {aspect} --mode {mode}"),
+            partial(floors.transcode_through, ("crop", f"{width}:ih")),
+        )
     yield *loop("saliency"), lambda: floors.decode
     yield *loop("saliency", raw=True), lambda: floors.decode
     yield *loop("saliency", method="pisa"), lambda: floors.decode
@@ -70,7 +83,9 @@ def main():
                 cells = []
                 for size, path in clips.items():
                     work(path)
-                    ours, floor = interleaved([partial(work, path), partial(floor_for(), path)], options.rounds)
+                    ours, floor = interleaved(
+                        [partial(work, path), partial(floor_for(), path)], options.rounds
+                    )
                     cells.append(f"{1000 * ours / FRAMES[size]:.1f}, {ours / floor:.2f} ×")
                 row(name, *cells)
 

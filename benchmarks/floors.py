@@ -45,8 +45,12 @@ def filtered(path, *filters):
     for frame in decoded(path):
         if graph is None:
             graph = av.filter.Graph()
-            source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base)
-            graph.link_nodes(source, *(graph.add(*one) for one in filters), graph.add("buffersink")).configure()
+            source = graph.add_buffer(
+                width=frame.width, height=frame.height, format=frame.format, time_base=frame.time_base
+            )
+            graph.link_nodes(
+                source, *(graph.add(*one) for one in filters), graph.add("buffersink")
+            ).configure()
         graph.push(frame)
         yield graph.pull()
 
@@ -59,7 +63,9 @@ def transcode_through(*filters):
 def recode(output, target, codec, pixels):
     """Decode the source, and encode what the job itself encoded. That is decoded beforehand."""
     frames = [frame.reformat(format=pixels) for frame in decoded(output)]
-    return lambda path: encode((frame for _, frame in zip(decoded(path), frames, strict=True)), target, codec, pixels)
+    return lambda path: encode(
+        (frame for _, frame in zip(decoded(path), frames, strict=True)), target, codec, pixels
+    )
 
 
 def resave(folder):

@@ -26,7 +26,9 @@ def arguments(description, *, data=False, **more):
     if data:
         parser.add_argument("data", type=lambda text: Path(text).resolve(), help="the folder of data sets")
     else:
-        parser.add_argument("--footage", type=lambda text: Path(text).resolve(), default=ROOT / "samples/saucer.mp4")
+        parser.add_argument(
+            "--footage", type=lambda text: Path(text).resolve(), default=ROOT / "samples/saucer.mp4"
+        )
     for name, default in more.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     return parser.parse_args()
@@ -49,7 +51,14 @@ def images(footage, size, count):
 def make_clip(path, footage, size, count, pixels="yuv420p", prepare=None):
     """H.264 at the quality that a phone records."""
     with av.open(path, "w") as output:
-        stream = output.add_stream("libx264", RATE, {"crf": "18", "preset": "veryfast"}, width=size[0], height=size[1], pix_fmt=pixels)
+        stream = output.add_stream(
+            "libx264",
+            RATE,
+            {"crf": "18", "preset": "veryfast"},
+            width=size[0],
+            height=size[1],
+            pix_fmt=pixels,
+        )
         stream.codec_context.thread_type = "AUTO"
         if prepare:
             prepare(stream)

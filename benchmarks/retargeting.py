@@ -52,10 +52,15 @@ def main():
             (path, width), masks = crop_path(item), masks_of(item)
             kept.append(np.mean([kept_share(mask, path[index], width) for index, mask in masks.items()]))
             accelerations.append(np.abs(np.diff(path, 2)) / next(iter(masks.values())).shape[1])
-        held = [np.ptp(crop_path(item)[0]) == 0 for item in items_of(data / "webcam") if "two" not in item.name]
+        held = [
+            np.ptp(crop_path(item)[0]) == 0 for item in items_of(data / "webcam") if "two" not in item.name
+        ]
     heading("Measure", "Result")
     row("Subject kept", f"{np.mean(kept):.3f}")
-    row("Acceleration, mean and greatest", f"{np.mean([one.mean() for one in accelerations]):.5f}, {max(map(max, accelerations)):.4f}")
+    row(
+        "Acceleration, mean and greatest",
+        f"{np.mean([one.mean() for one in accelerations]):.5f}, {max(map(max, accelerations)):.4f}",
+    )
     row("Webcam clips with a still window", f"{sum(held)} of {len(held)}")
     errors = [np.mean(list(distortions(item))) for item in items_of(data / "davis-train")]
     row("Warp's error in proportions, mean and worst clip", f"{np.mean(errors):.1%}, {max(errors):.1%}")

@@ -9,7 +9,9 @@ from streamsal.evaluation.datasets import items_of, read_grey
 
 
 def box_overlap(first, second):
-    sides = np.minimum(np.add(first[:2], first[2:]), np.add(second[:2], second[2:])) - np.maximum(first[:2], second[:2])
+    sides = np.minimum(np.add(first[:2], first[2:]), np.add(second[:2], second[2:])) - np.maximum(
+        first[:2], second[:2]
+    )
     shared = np.prod(np.maximum(sides, 0))
     return shared / (np.prod(first[2:]) + np.prod(second[2:]) - shared)
 

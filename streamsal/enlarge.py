@@ -30,12 +30,10 @@ class Estimate:
         """The map at the size of `picture`, in `out` if that contiguous array is given."""
         if out is None:
             out = np.empty((picture.height, picture.width), np.uint8)
-        if self.content != picture.whole:
-            out.fill(0)
+        out.fill(0)
         halved = picture.encoding is not Encoding.BGR
         fits = cv2.transform(self.fits, picture.encoding.to_bgr.T) if halved else self.fits
-        width = self.content.width
-        scratch = floats(2, 4, width), np.empty((2, width + 1), np.uint8)
+        scratch = floats(2, 4, guided.PITCH), np.empty((2, guided.TILE), np.uint8)
         guided.apply_fits(fits, picture.planes, halved, tuple(self.content), scratch, out)  # type: ignore[arg-type]
         return out
 
@@ -47,19 +45,21 @@ class Fitter:
         self._planes = np.ones((5, height, width), np.float32)
         self._moments = floats(guided.MOMENTS, height, width)
         self._scratch = floats(width + 2)
-        self._fits = floats(4, height, width)
+        self._fits, self._packed = floats(4, height, width), floats(height, width, 4)
 
     def __call__(
         self, image: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float] = (0, 1)
     ) -> Estimate:
         """Fit `saliency` to the BGR `image` of its size. The values of `ramp` become 0 and 255."""
         low, high = ramp
-        self._planes[1:4] = cv2.split(image)
-        levels = np.multiply(saliency - low, 1 / (high - low), out=self._planes[4])
+        for plane, channel in zip(self._planes[1:4], cv2.split(image), strict=True):
+            plane[:] = channel
+        levels = np.subtract(saliency, low, out=self._planes[4])
+        levels *= 1 / (high - low)
         coarse = np.clip(levels, 0, 1)
         levels *= 255
         levels += 0.5
         guided.local_moments(self._planes, self._scratch, self._moments)
         guided.solve_fits(self._moments.reshape(guided.MOMENTS, -1), _SOFTNESS, self._fits.reshape(4, -1))
-        fits = cv2.merge(list(self._fits))
-        return Estimate(coarse, np.asarray(cv2.blur(fits, (3, 3)), np.float32), content)
+        fits = cv2.blur(cv2.merge(list(self._fits), self._packed), (3, 3))
+        return Estimate(coarse, np.asarray(fits, np.float32), content)

@@ -4,12 +4,18 @@ Around each cell the map is fitted as a linear function of the three channels. T
 so they can be interpolated and applied to the pixels of a far larger picture.
 """
 
-from numpy import float32, int32, uint32
+from math import ceil, floor
+
+from numpy import float32, int32
 
 from streamsal.arrays import Bytes, Floats
 from streamsal.kernels import inline, kernel
 
 MOMENTS = 13
+TILE = 384
+RUN = 8
+PITCH = TILE + 2 * RUN
+"""The length of a row of scratch: a tile, and room for a last run."""
 
 
 @inline
@@ -62,16 +68,37 @@ def solve_fits(moments: Floats, softness: float, fits: Floats) -> None:
 
 
 @inline
-def _widen(fits: Floats, row: int, width: int, out: Floats) -> None:
-    """Interpolate one row of fits (H, W, 4) to `width` pixels, as (4, width)."""
-    cells = fits[row]
-    step, last = float32(len(cells) / width), float32(len(cells) - 1)
-    for x in range(width):
-        place = min(max((float32(x) + float32(0.5)) * step - float32(0.5), float32(0)), last)
-        left = uint32(int32(place))
-        right, share = min(uint32(left + 1), uint32(len(cells) - 1)), place - float32(int32(place))
-        for part in range(4):
-            out[part, x] = cells[left, part] + share * (cells[right, part] - cells[left, part])
+def _is_dark(cells: Floats) -> bool:
+    """Whether these fits give less than one level for every possible colour."""
+    for cell in range(len(cells)):
+        highest = cells[cell, 3]
+        for channel in range(3):
+            highest += max(cells[cell, channel], float32(0)) * float32(255)
+        if highest >= 1:
+            return False
+    return True
+
+
+@inline
+def _widen(cells: Floats, start: float, step: float, width: int, out: Floats) -> None:
+    """Interpolate one row of fits (W, 4) into `out` (4, width), with pixel x at `start + x * step`."""
+    x = 0
+    while x < width:
+        place = start + x * step
+        cell = floor(place)
+        count = min(max(ceil((cell + 1 - place) / step), 1), width - x)
+        left, right = cells[min(max(cell, 0), len(cells) - 1)], cells[min(cell + 1, len(cells) - 1)]
+        a, b, c, d = left[0], left[1], left[2], left[3]
+        rise_a, rise_b, rise_c, rise_d = right[0] - a, right[1] - b, right[2] - c, right[3] - d
+        run, first, stride = out.reshape(out.size)[x:], float32(place - cell), float32(step)
+        # Whole vectors are written. The next cell's run overwrites the excess.
+        for offset in range((count + RUN - 1) & -RUN):
+            share = first + stride * float32(int32(offset))
+            run[offset] = a + share * rise_a
+            run[offset + PITCH] = b + share * rise_b
+            run[offset + 2 * PITCH] = c + share * rise_c
+            run[offset + 3 * PITCH] = d + share * rise_d
+        x += count
 
 
 @inline
@@ -79,6 +106,18 @@ def _doubled(row: Bytes, out: Bytes) -> None:
     for x in range(len(out) // 2):
         out[2 * x] = row[x]
         out[2 * x + 1] = row[x]
+
+
+@inline
+def _evaluate(
+    upper: Floats, lower: Floats, share: float32, pixels: tuple[Bytes, Bytes, Bytes], out: Bytes
+) -> None:
+    first, second, third = pixels
+    for x in range(len(out)):
+        a, b, c = float32(first[x]), float32(second[x]), float32(third[x])
+        high = upper[0, x] * a + upper[1, x] * b + upper[2, x] * c + upper[3, x]
+        low = lower[0, x] * a + lower[1, x] * b + lower[2, x] * c + lower[3, x]
+        out[x] = int32(min(max(high + share * (low - high), float32(0)), float32(255)))
 
 
 @kernel
@@ -90,32 +129,40 @@ def apply_fits(
     scratch: tuple[Floats, Bytes],
     out: Bytes,
 ) -> None:
-    """Evaluate `fits` (h, w, 4) on a picture's pixels, over the `box` (x, y, W, H) of `out`.
+    """Evaluate `fits` (h, w, 4) on a picture's pixels, over the `box` (x, y, W, H) of a zeroed `out`.
 
-    If `halved`, the last two planes have half the size. `scratch` is (2, 4, W) and (2, W + 1).
+    If `halved`, the last two planes have half the size. `scratch` is (2, 4, PITCH) and (2, TILE).
+    The work goes tile by tile, so that it stays in the first-level cache and dark tiles are skipped.
     """
     left, top, width, height = box
     rows, chroma = scratch
-    widened = -1
-    for y in range(height):
-        place = min(max((y + 0.5) * len(fits) / height - 0.5, 0.0), len(fits) - 1.0)
-        above = int(place)
-        below = min(above + 1, len(fits) - 1)
-        for row in range(max(above, widened + 1), below + 1):
-            _widen(fits, row, width, rows[row & 1])
-            widened = row
-        upper, lower, share = rows[above & 1], rows[below & 1], float32(place - above)
-        first = planes[0][top + y, left:]
-        if halved:
-            second, third = chroma[0, : width + width % 2], chroma[1, : width + width % 2]
-            if y % 2 == 0:
-                _doubled(planes[1][(top + y) // 2, left // 2 :], second)
-                _doubled(planes[2][(top + y) // 2, left // 2 :], third)
-        else:
-            second, third = planes[1][top + y, left:], planes[2][top + y, left:]
-        target = out[top + y, left:]
-        for x in range(width):
-            a, b, c = float32(first[x]), float32(second[x]), float32(third[x])
-            high = upper[0, x] * a + upper[1, x] * b + upper[2, x] * c + upper[3, x]
-            low = lower[0, x] * a + lower[1, x] * b + lower[2, x] * c + lower[3, x]
-            target[x] = int32(min(max(high + share * (low - high), float32(0)), float32(255)))
+    across, down, last = fits.shape[1] / width, len(fits) / height, len(fits) - 1
+    for x in range(0, width, TILE):
+        count, start = min(TILE, width - x), (x + 0.5) * across - 0.5
+        first_cell, end_cell = max(floor(start), 0), floor(start + count * across) + 2
+        widened = -2
+        for cell_row in range(-1, last + 1):
+            first_y = max(ceil((cell_row + 0.5) / down - 0.5), 0)
+            end_y = min(ceil((cell_row + 1.5) / down - 0.5), height)
+            above, below = fits[max(cell_row, 0)], fits[min(cell_row + 1, last)]
+            if _is_dark(above[first_cell:end_cell]) and _is_dark(below[first_cell:end_cell]):
+                continue
+            upper, lower = rows[cell_row & 1], rows[~cell_row & 1]
+            if widened != cell_row:
+                _widen(above, start, across, count, upper)
+            _widen(below, start, across, count, lower)
+            widened = cell_row + 1
+            for y in range(first_y, end_y):
+                row, column = top + y, left + x
+                if halved:
+                    second, third = chroma[0, : count + count % 2], chroma[1, : count + count % 2]
+                    if y == first_y or y % 2 == 0:
+                        _doubled(planes[1][row // 2, column // 2 :], second)
+                        _doubled(planes[2][row // 2, column // 2 :], third)
+                else:
+                    second, third = planes[1][row, column:], planes[2][row, column:]
+                share, pixels = (
+                    float32((y + 0.5) * down - 0.5 - cell_row),
+                    (planes[0][row, column:], second, third),
+                )
+                _evaluate(upper, lower, share, pixels, out[row, column : column + count])

@@ -10,7 +10,7 @@ from streamsal.kernels import kernel
 def tint(plane: Bytes, saliency: Bytes, cover: tuple[float, float], colour: Floats, out: Bytes) -> None:
     """Blend a colour over a plane, both as functions of the map from 0 to 1.
 
-    The opacity runs linearly between the two values of `cover`. `colour` holds a cubic's four
+    The opacity runs linearly between the two values of `cover`, but not below 0. `colour` holds a cubic's four
     coefficients, lowest first: unlike a table, a polynomial vectorises.
     """
     least, rise = float32(cover[0]), float32(cover[1] - cover[0])
@@ -20,7 +20,7 @@ def tint(plane: Bytes, saliency: Bytes, cover: tuple[float, float], colour: Floa
         for x in range(len(target)):
             level, value = float32(levels[x]) * float32(1 / 255), float32(source[x])
             paint = min(max(c0 + level * (c1 + level * (c2 + level * c3)), float32(0)), float32(255))
-            target[x] = int32(value + (least + rise * level) * (paint - value) + float32(0.5))
+            target[x] = int32(value + max(least + rise * level, float32(0)) * (paint - value) + float32(0.5))
 
 
 @kernel

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 from math import gcd
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -22,6 +22,13 @@ class Descriptor(Protocol):
     bins: int
 
     def describe(self, planes: Bytes, out: Bytes) -> int: ...
+
+
+class Budget(NamedTuple):
+    """A cluster for every `divisor` common codes, and at `most` so many."""
+
+    divisor: int
+    most: int
 
 
 @dataclass(frozen=True)
@@ -68,8 +75,10 @@ def contrast(means: Floats, shares: Floats) -> Floats:
 class Cue:
     """Holds each pixel's cluster in `labels`, and each cluster's `saliency` and mean `radii`."""
 
-    def __init__(self, descriptor: Descriptor, shape: tuple[int, int], divisor: int, priors: Priors) -> None:
-        self._descriptor, self._divisor, self._priors = descriptor, divisor, priors
+    def __init__(
+        self, descriptor: Descriptor, shape: tuple[int, int], budget: Budget, priors: Priors
+    ) -> None:
+        self._descriptor, self._budget, self._priors = descriptor, budget, priors
         self._places = priors.places(*shape)
         rows = COLOURS + -(-descriptor.bins // TERMS) * TERMS
         self._features = np.zeros((rows, *shape), np.uint8)
@@ -93,7 +102,7 @@ class Cue:
         self._features[:COLOURS] = planes
         lap("method/descriptors")
 
-        wanted = min(max(common // self._divisor, 3), MOST_CLUSTERS)
+        wanted = min(max(common // self._budget.divisor, 3), self._budget.most)
         self._samples[:] = self._sampled
         samples = self._samples.reshape(len(features), -1)
         count = clusters.choose_seeds(samples, self._luck, self._seed_scratch, self._seeds[:wanted])

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamsal.arrays import Bytes, Floats, floats, sharpened
 from streamsal.kernels import crosses, gradients
-from streamsal.methods.cue import Cue, Priors
+from streamsal.methods.cue import MOST_CLUSTERS, Budget, Cue, Priors
 from streamsal.methods.descriptors import ColourDescriptor, Regions, StructureDescriptor
 from streamsal.methods.protocol import Mapper, require_between
 from streamsal.timing import lap
@@ -41,10 +41,12 @@ class _Settings:
     border_width: int
     cluster_divisors: tuple[int, int]
     """Common colours, and common gradients, for each cluster."""
+    most_clusters: int
 
     def __post_init__(self) -> None:
         if not (self.colour or self.structure):
             raise ValueError("At least one of colour and structure must be on.")
+        require_between(2, MOST_CLUSTERS, most_clusters=self.most_clusters)
         require_between(0, 255, tolerance=self.tolerance)
         require_between(0, crosses.LONGEST_SMOOTHING_ARM, smoothing_arm=self.smoothing_arm)
         require_between(
@@ -58,13 +60,14 @@ class Pisa(_Settings):
     """PISA, which clusters every pixel of the working picture and picks one of `levels` for each."""
 
     tolerance: int = 60
-    colour_arm: int = 21
+    colour_arm: int = 15
     smoothing_arm: int = 31
-    structure_radius: int = 10
-    centre_falloff: float = 0.006
-    border_strength: float = 150
+    structure_radius: int = 14
+    centre_falloff: float = 0.007
+    border_strength: float = 80
     border_width: int = 15
     cluster_divisors: tuple[int, int] = (1, 1)
+    most_clusters: int = 64
     levels: int = 24
 
     def __post_init__(self) -> None:
@@ -94,6 +97,7 @@ class FPisa(_Settings):
     border_strength: float = 70
     border_width: int = 5
     cluster_divisors: tuple[int, int] = (2, 1)
+    most_clusters: int = 32
 
     def prepare(self, height: int, width: int) -> Mapper:
         planes = np.zeros((3, height, width), np.uint8)
@@ -137,13 +141,16 @@ class _Contrast:
             settings.border_strength * settings.border_prior,
             settings.border_width,
         )
+        colour_budget, structure_budget = (
+            Budget(one, settings.most_clusters) for one in settings.cluster_divisors
+        )
         self._cues: list[Cue] = []
         if settings.colour:
             colour = ColourDescriptor(self._regions, settings.colour_arm)
-            self._cues.append(Cue(colour, (height, width), settings.cluster_divisors[0], priors))
+            self._cues.append(Cue(colour, (height, width), colour_budget, priors))
         if settings.structure:
             structure = StructureDescriptor(height, width, settings.structure_radius)
-            self._cues.append(Cue(structure, (height, width), settings.cluster_divisors[1], priors))
+            self._cues.append(Cue(structure, (height, width), structure_budget, priors))
 
     def __call__(self, planes: Bytes) -> Floats:
         settings, regions = self._settings, self._regions

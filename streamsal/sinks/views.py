@@ -17,6 +17,8 @@ from streamsal.timing import lap
 Colour = tuple[int, int, int]
 
 _PLASMA = "plasma"
+_ONSET = 1 / 3
+"""The overlay begins at a quarter of the map's range, which leaves a raw map's background alone."""
 _BLACK, _WHITE, _YELLOW = (0, 0, 0), (255, 255, 255), (33, 249, 240)
 _BOX_COLOURS = ((0, 159, 230), (233, 180, 86), (115, 158, 0), (167, 121, 204), (0, 94, 213))
 """From Okabe and Ito's palette, which colour-blind people can tell apart."""
@@ -45,7 +47,7 @@ def render(frame: Frame, drawing: Drawing, *, transparent: bool = False) -> Rend
     alpha = None
     match drawing.view:
         case "overlay":
-            result = _tinted(picture, saliency, (0, drawing.opacity), _PLASMA)
+            result = _tinted(picture, saliency, (-_ONSET * drawing.opacity, drawing.opacity), _PLASMA)
         case "map":
             result = _grey(picture, saliency)
         case "outline":
