@@ -1,12 +1,12 @@
-"""Scores on the data sets: the methods, the PISA paper's component study, and the subject stage's ablation."""
+"""Scores of the methods, the PISA paper's component study, and the subject stage's ablation."""
 
 from contextlib import ExitStack
 from multiprocessing import get_context
 from unittest.mock import patch
 
 import numpy as np
-
 from harness import arguments, heading, row
+
 from streamsal import FPisa, Pisa
 from streamsal.analyser import Analysis
 from streamsal.evaluation.datasets import items_of

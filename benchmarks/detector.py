@@ -7,9 +7,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from harness import SIZES, arguments, heading, images, row, scratch_folder, seconds
 
 import streamsal
-from harness import SIZES, arguments, heading, images, row, scratch_folder, seconds
 
 CASES = [("fpisa", True), ("fpisa", False), ("pisa", True), ("pisa", False), ("sbd", True), ("sbd", False)]
 

@@ -8,10 +8,10 @@ import re
 from functools import partial
 
 import cv2
-
 import floors
-import streamsal
 from harness import SIZES, arguments, heading, interleaved, make_clip, row, scratch_folder
+
+import streamsal
 from streamsal.cli import invoke
 
 FRAMES = {"240p": 300, "1080p": 150, "4K": 50}

@@ -8,14 +8,15 @@ import cv2
 X264 = "libx264", {"crf": "23", "preset": "veryfast"}
 
 
-def decoded(path):
+def decoded(path, threads=0):
     with av.open(path) as container:
         container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].thread_count = threads
         yield from container.decode(video=0)
 
 
-def decode(path):
-    for _ in decoded(path):
+def decode(path, threads=0):
+    for _ in decoded(path, threads):
         pass
 
 

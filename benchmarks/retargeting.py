@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import numpy as np
+from harness import arguments, heading, row, scratch_folder
 
 import streamsal
-from harness import arguments, heading, row, scratch_folder
 from streamsal.evaluation.datasets import items_of, read_grey
 from streamsal.reframing.framing import ACROSS
 from streamsal.reframing.profiles import Survey

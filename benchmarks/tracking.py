@@ -2,9 +2,9 @@
 
 import cv2
 import numpy as np
+from harness import arguments, heading, row
 
 import streamsal
-from harness import arguments, heading, row
 from streamsal.evaluation.datasets import items_of, read_grey
 
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from streamsal.errors import DamagedInputWarning, OutputError, SourceError, StreamsalError, UsageError
 
 if TYPE_CHECKING:
-    from streamsal.annotation.objects import TrackedObject
     from streamsal.api import retarget, stream
     from streamsal.detector import Detector, saliency
     from streamsal.frame import Frame
     from streamsal.methods import FPisa, Method, Pisa, Sbd
+    from streamsal.objects import TrackedObject
 
 __version__ = "0.1.0"
 __all__ = [
@@ -38,7 +38,7 @@ _HOMES = {
     "Method": "methods",
     "Pisa": "methods",
     "Sbd": "methods",
-    "TrackedObject": "annotation.objects",
+    "TrackedObject": "objects",
     "retarget": "api",
     "saliency": "detector",
     "stream": "api",

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from math import sqrt
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ from streamsal.enlarge import Estimate, Fitter
 from streamsal.errors import UsageError
 from streamsal.methods import Method, chosen_method
 from streamsal.options import require
-from streamsal.picture import Box, Picture, resize
+from streamsal.picture import Box, Encoding, Picture, resize
 from streamsal.subject import stage
 from streamsal.subject.appearance import Appearance, appearance_of
 from streamsal.subject.cuts import Change, ShotWatcher
@@ -69,10 +69,17 @@ class _Buffers(threading.local):
         self.fitter: Callable[[int, int], Fitter] = lru_cache(_SIZES_KEPT)(Fitter)
 
 
+@cache
+def _shared_buffers(name: str) -> _Buffers:
+    """A mapper remembers nothing, so a run of single pictures need not allocate for each."""
+    return _Buffers(chosen_method(name))
+
+
 class Analyser:
     def __init__(self, analysis: Analysis) -> None:
         self._analysis = analysis
-        self._buffers = _Buffers(chosen_method(analysis.method))
+        method = analysis.method
+        self._buffers = _shared_buffers(method) if isinstance(method, str) else _Buffers(method)
         self.reset()
 
     def reset(self) -> None:
@@ -129,7 +136,8 @@ class Analyser:
 
     def warm_up(self) -> None:
         """Load or compile every kernel that this analysis uses."""
-        picture = Picture.from_bgr(np.random.default_rng(0).integers(256, size=(24, 32, 3), dtype=np.uint8))
+        picture = Picture.black(32, 24, Encoding.BT709)
+        picture.planes[0][8:16, 12:20] = 200
         for time in range(2):
             self.follow(self.look(picture, picture.whole), time).enlarged(picture)
         self.reset()

@@ -43,7 +43,7 @@ def _margins(planes: list[Bytes], black: int, known: tuple[int, int]) -> tuple[i
     first, last = int(np.argmax(lit > 0)), int(np.argmax(lit[::-1] > 0))
     # Bars are centred and end in a straight edge, which a subject on a black ground does not.
     centred = abs(first - last) <= count // 50 + 2 and 0 < max(first, last) <= count * _WIDEST
-    found = centred and min(lit[first : first + 4].max(), lit[count - last - 4 : count - last].max()) > 0.6
+    found = centred and min(lit[first : first + 4].max(), lit[count - last - 4 : count - last].max()) > 0.75
     wider = found and first + last > sum(known) + count // 50
     if any(known) and not wider:
         # A subtitle or a logo lights a little of a bar, and a picture most of it.

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from streamsal.annotation.objects import Sightings, TrackedObject
 from streamsal.arrays import Bytes
 from streamsal.enlarge import Estimate
+from streamsal.objects import Sightings, TrackedObject
 from streamsal.sources.source import SourceFrame
 from streamsal.timing import lap
 

@@ -17,7 +17,7 @@ from types import TracebackType
 from typing import Any, NamedTuple, Self, TypeVar
 
 from streamsal.analyser import Analyser, Look
-from streamsal.channel import Channel, feed
+from streamsal.channel import Channel, feed, interruptibly
 from streamsal.errors import StoppedError
 from streamsal.frame import Frame
 from streamsal.sources.source import Source, SourceFrame
@@ -74,13 +74,16 @@ class Pump:
         """The source's frames with their saliency. `self.analyser` may be replaced on the way."""
         self.analyser = analyser
         source = self.source
+        if source.live:  # Frames would be dropped while the kernels load.
+            interruptibly(analyser.warm_up, self._stop)
         threads = 1 if source.live or source.still else source.reading.thread_count
         if threads == 1:
             frames = self._unless_stopped(source.frames()) if source.local else self.decoded()
-            return self._follow(self._look(frames))
+            yield from self._follow(self._look(frames))
+            return
         lookers = max(min(threads, _MOST_LOOKERS, _PIXELS_IN_WORK // (source.width * source.height)), 1)
         looked = [self._spawn(self._look(inbox.receive()), "look") for inbox in self._read(lookers)]
-        return self._spawn(self._follow(_in_turn(looked)), "follow").receive(self._stop)
+        yield from self._spawn(self._follow(_in_turn(looked)), "follow").receive(self._stop)
 
     def _read(self, count: int) -> list[Channel[SourceFrame]]:
         def frames() -> Generator[SourceFrame]:

@@ -16,7 +16,7 @@ from pycocotools.coco import COCO
 from scenes import backdrop, disc_mask, disc_place, disc_scene, moving_disc, overlap, write_video
 
 import streamsal
-from streamsal.annotation.rle import run_length_encoding
+from streamsal.rle import run_length_encoding
 
 LABEL = 'a "b" <c> & d\'é'
 

@@ -26,6 +26,7 @@ from servers import PASSWORD, Camera, Server
 import streamsal
 from streamsal.secrets import redacted
 from streamsal.sources import cameras
+from streamsal.sources.live_clock import LiveClock
 
 
 @pytest.fixture
@@ -258,3 +259,11 @@ def test_each_platform_gets_only_its_own_options():
     assert cameras.capture_options("avfoundation", None, None) == [
         {"framerate": "30", "pixel_format": "nv12"}
     ]
+
+
+def test_the_clock_keeps_real_time_through_resets_and_jumps():
+    clock, tenth = LiveClock(), Fraction(1, 10)
+    stamps = [50, 50 + tenth, 0, tenth, 9000, None, 7]
+    times = [clock.place(stamp, 100 + index / 10 + 0.01 * (index % 2)) for index, stamp in enumerate(stamps)]
+    assert times == pytest.approx([0, 0.1, 0.2, 0.3, 0.4, 0.51, 0.6])
+    assert clock.translated(7 + tenth) == pytest.approx(0.7)

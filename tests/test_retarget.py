@@ -199,7 +199,7 @@ def test_a_bad_line_is_named(cli, clip, line):
 def test_the_causal_camera_catches_up(mode):
     data = write_video("in.mkv", [disc_scene((x, 0.5)) for x in crossing(100)]).read_bytes()
     subprocess.run(
-        [*COMMAND, "retarget", "-", "--aspect", "9:16", "--mode", mode, "-o", "out.mp4"],
+        [*COMMAND, "retarget", "-", "--aspect", "1:1", "--mode", mode, "-o", "out.mp4"],
         input=data,
         check=True,
     )

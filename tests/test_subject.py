@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 import pytest
-from scenes import SIZE, backdrop, disc_mask, disc_place, disc_scene, moving_disc, noisy, overlap
+from scenes import SAMPLES, SIZE, backdrop, disc_mask, disc_place, disc_scene, moving_disc, noisy, overlap
 
 import streamsal
 from streamsal import Detector
@@ -44,6 +44,11 @@ def test_the_cameras_own_movement_is_not_a_subject():
     wide = backdrop((640, 180), contrast=25)
     images = [disc_scene((0.5, 0.5), behind=wide[:, 6 * index : 6 * index + 320]) for index in range(20)]
     assert overlap(maps_of(images)[-1], disc_mask((0.5, 0.5))) > 0.85
+
+
+def test_a_slow_pan_over_a_bare_sky_is_not_taken_for_rest():
+    frames = streamsal.stream(SAMPLES / "saucer.mp4", max_frames=45)
+    assert [len(frame.objects) for frame in frames][-10:] == [1] * 10
 
 
 @pytest.mark.parametrize("sigma", [0, 3])

@@ -1,1 +1,1 @@
-"""Objects from maps, their identities over time, and the files that labelling tools import."""
+"""Identities for objects over time, and the files that labelling tools import."""

@@ -11,20 +11,20 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from streamsal.annotation.objects import Sighting, Sightings
 from streamsal.arrays import Bytes, Integers
 from streamsal.enlarge import Estimate
 from streamsal.frame import Frame
+from streamsal.objects import Sighting, Sightings
 from streamsal.options import Labelling
 from streamsal.timing import lap, recording
 
 _FRAMES_TO_CONFIRM = 3
 _LOST_SECONDS = 1.0
-_SCORE_SECONDS = 0.4
+_SCORE_SECONDS = 0.2
 _VELOCITY_SECONDS = 0.2
 _PART_GAP = 0.3
 """Parts of one object lie within this share of its size of each other."""
-_SMALLEST_PART = 0.25
+_SMALLEST_PART = 0.1
 """Of the smallest object. Anything less is a speck."""
 _MOST_REGIONS = 48
 

@@ -14,6 +14,7 @@ from rich.table import Table
 
 from streamsal.cli.status import DAMAGED, DONE
 from streamsal.cli.terminal import console, plain_table, say
+from streamsal.errors import StoppedError
 from streamsal.jobs.session import Job, Session
 from streamsal.report import Report
 
@@ -121,7 +122,12 @@ def watch(job: Job, *, quiet: bool) -> int:
     if not quiet:
         announce_compiling()
     with _stopping_by_signal(session.stop), nullcontext() if quiet else _showing(report):
-        job.perform(session)
+        try:
+            job.perform(session)
+        except StoppedError:
+            # Waiting for a stream is part of a live run, which ends by being stopped.
+            if report.frames or not job.reading.wait:
+                raise
     if not quiet and report.frames > 1:
         console.print(stage_table(report))
         say(f"{report.frames} frames, {_counts(report)}", "bold")

@@ -10,8 +10,8 @@ from streamsal.kernels import kernel
 def tint(plane: Bytes, saliency: Bytes, cover: tuple[float, float], colour: Floats, out: Bytes) -> None:
     """Blend a colour over a plane, both as functions of the map from 0 to 1.
 
-    The opacity runs linearly between the two values of `cover`, but not below 0. `colour` holds a cubic's four
-    coefficients, lowest first: unlike a table, a polynomial vectorises.
+    The opacity runs linearly between the two values of `cover`, but not below 0. `colour` holds a
+    cubic's four coefficients, lowest first: unlike a table, a polynomial vectorises.
     """
     least, rise = float32(cover[0]), float32(cover[1] - cover[0])
     c0, c1, c2, c3 = colour[0], colour[1], colour[2], colour[3]

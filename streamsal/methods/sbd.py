@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from streamsal.arrays import Bytes, Floats, floats, sharpened, stretched
+from streamsal.arrays import Bytes, Floats, Integers, floats, sharpened, stretched
 from streamsal.kernels import patches, superpixels
 from streamsal.methods.protocol import Mapper, require_between
 from streamsal.methods.superpixels import Superpixels
@@ -43,7 +43,7 @@ class Sbd:
         require_between(0.1, 1000, geodesic_spread=self.geodesic_spread)
 
     def prepare(self, height: int, width: int) -> Mapper:
-        return _SbdMapper(self, height // 2, width // 2)
+        return SbdMapper(self, height // 2, width // 2)
 
 
 class _Scale:
@@ -115,7 +115,7 @@ def _entropy(saliency: Floats) -> float:
     return float(-(shares * np.log(shares + 1e-12)).sum())
 
 
-class _SbdMapper:
+class SbdMapper:
     def __init__(self, settings: Sbd, height: int, width: int) -> None:
         self._settings = settings
         self._image = np.zeros((height, width, 3), np.uint8)
@@ -125,29 +125,36 @@ class _SbdMapper:
         self._paths = floats(self._superpixels.count, self._superpixels.count)
 
     def __call__(self, image: Bytes) -> Floats:
-        resize(image, self._image)
-        colours = self._image * np.float32(1 / 255)
-        cv2.split(
-            cv2.transform(cv2.cvtColor(colours, cv2.COLOR_BGR2Lab), _LAB_TO_UNIT), list(self._features[:3])
-        )
-        cv2.split(cv2.transform(colours, _OPPONENT), list(self._features[3:]))
-        size = self._image.shape[1::-1]
-        prior = np.mean([cv2.resize(scale(self._features), size) for scale in self._scales], axis=0)
+        prior = self.prior(image)
         lap("method/distances")
-        posterior = self._posterior(stretched(np.asarray(cv2.GaussianBlur(prior, (0, 0), 4), np.float32)))
+        posterior = self.posterior(prior)
         lap("method/bayes")
         labels = self._superpixels(self._features[:3])
         lap("method/superpixels")
+        saliency = self._refined(posterior, labels)
+        lap("method/geodesic")
+        return saliency
+
+    def prior(self, image: Bytes) -> Floats:
+        """Take in a picture, and return its coarse map: the mean over three scales."""
+        resize(image, self._image)
+        colours = self._image * np.float32(1 / 255)
+        lab = cv2.transform(cv2.cvtColor(colours, cv2.COLOR_BGR2Lab), _LAB_TO_UNIT)
+        cv2.split(lab, list(self._features[:3]))
+        cv2.split(cv2.transform(colours, _OPPONENT), list(self._features[3:]))
+        maps = [cv2.resize(scale(self._features), self._image.shape[1::-1]) for scale in self._scales]
+        return stretched(np.asarray(cv2.GaussianBlur(np.mean(maps, axis=0), (0, 0), 4), np.float32))
+
+    def _refined(self, posterior: Floats, labels: Integers) -> Floats:
+        """Let superpixels share saliency with those that a short path through colour reaches."""
         means = self._superpixels.means(np.array([*self._features[:3], posterior]))
         superpixels.link_neighbours(labels, means[:, :3] * _LAB_SPAN, self._paths)
         superpixels.shortest_paths(self._paths, floats(len(means)))
         weights = np.exp(-(np.minimum(self._paths / self._settings.geodesic_spread, 8) ** 2) / 2)
         refined = np.einsum("ij,j->i", weights, means[:, 3]) / weights.sum(axis=1)
-        saliency = sharpened(refined, _FINAL_SLOPE).take(labels)
-        lap("method/geodesic")
-        return saliency
+        return sharpened(refined, _FINAL_SLOPE).take(labels)
 
-    def _posterior(self, prior: Floats) -> Floats:
+    def posterior(self, prior: Floats) -> Floats:
         """Bayes's rule, with each Lab channel's histogram inside and outside the prior's bright part."""
         bins = self._settings.histogram_bins
         inside = (prior > 2 * prior.mean()).view(np.uint8)

@@ -11,13 +11,13 @@ from streamsal.reframing.path import KNOT_SECONDS, calm_path, knot_of
 from streamsal.reframing.profiles import STRIPS, Shot, has_subject, heads
 
 POSITIONS = 97
-_GOOD_ENOUGH = 0.95
+_GOOD_ENOUGH = 0.98
 """A framing is as good as the best when it scores this share of it."""
-_RIVAL = 0.5
+_RIVAL = 0.65
 """The camera stays with a subject until it has less than this share of another's score."""
 _TRAVEL_COST = 0.5
 """Seconds of lost subject that are worth crossing the frame to avoid."""
-_HOLD_MEAN, _HOLD_WORST = 0.93, 0.65
+_HOLD_MEAN, _HOLD_WORST = 0.95, 0.65
 """One framing serves a whole shot if it keeps this much of the best, on average and in any second."""
 
 

@@ -3,6 +3,7 @@
 from math import exp
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from streamsal.frame import Frame
 from streamsal.options import ModeName
@@ -10,12 +11,13 @@ from streamsal.reframing.crop import POSITIONS, corridor, framing_scores, loyalt
 from streamsal.reframing.framing import Framing, squeezed_axis
 from streamsal.reframing.pad import MARGIN
 from streamsal.reframing.profiles import STRIPS, extents, has_subject, profile_of
-from streamsal.reframing.warp import SETTLING_SECONDS, importance_of, largest_scale, warped_framing
+from streamsal.reframing.warp import importance_of, largest_scale, warped_framing
 
 _PROFILE_SECONDS = 0.15
 _EASE_SECONDS = 0.15
-_RELEASE_SECONDS = 2.0
+_RELEASE_SECONDS = 1.0
 """How long room that a subject needed is kept for it."""
+_WARP_MARGIN = STRIPS // 6
 _DEAD_ZONE = 0.06
 """How far the window may be from a good framing before it moves, as a share of its length."""
 
@@ -76,7 +78,7 @@ class _LiveShot:
 
     def pad(self) -> Framing:
         if has_subject(self._profile)[0]:
-            self._held = np.maximum(self._held * (1 - self._rate(_RELEASE_SECONDS / 4)), self._profile)
+            self._held = np.maximum(self._held * (1 - self._rate(_RELEASE_SECONDS / 2)), self._profile)
         [begin], [end] = extents(self._held) if self._held.any() else ([0.5], [0.5])
         begin, end = (
             self._start.toward(begin - 2 * MARGIN, self._elapsed),
@@ -88,8 +90,10 @@ class _LiveShot:
         )
 
     def warp(self) -> Framing:
-        self._held = np.maximum(self._held * (1 - self._rate(_RELEASE_SECONDS)), importance_of(self._profile))
-        self._importance += (self._held - self._importance) * self._rate(SETTLING_SECONDS)
+        # With no look-ahead, a wide margin has to be in place before the subject moves into it.
+        wanted = importance_of(maximum_filter1d(self._profile, _WARP_MARGIN))
+        self._held = np.maximum(self._held * (1 - self._rate(_RELEASE_SECONDS)), wanted)
+        self._importance += (self._held - self._importance) * self._rate(_EASE_SECONDS / 2)
         return warped_framing(
             self.content, self._aspect, self._importance[0], largest_scale(self._importance, self._share)
         )

@@ -19,9 +19,9 @@ _STRETCH, _LOOK_AHEAD = 90, 30
 """Knots that one programme settles, and further ones that it takes into account."""
 _MOST_ACCELERATION = 2.4
 """Frame lengths per second squared: 0.004 per frame squared at 24 frames a second."""
-_OUTSIDE, _OFF_CENTRE = 20.0, 0.3
+_OUTSIDE, _OFF_CENTRE = 40.0, 1.0
 """The cost for each knot of a unit of distance beyond the corridor, and from its middle."""
-_SPEED, _ACCELERATION, _JERK = 1.5, 8.0, 12.0
+_SPEED, _ACCELERATION, _JERK = 1.5, 6.0, 6.0
 """The cost of a unit of each difference between knots."""
 
 

@@ -79,6 +79,10 @@ class Shot:
         levels = np.frombuffer(self._levels, np.uint8).reshape(-1, STRIPS)
         return np.square(levels * np.float32(1 / 255))
 
+    @property
+    def empty(self) -> bool:
+        return not any(self._levels)
+
     def add(self, frame: Frame) -> None:
         self._times.append(frame.time)
         # Roots keep a small subject's few levels apart.
@@ -96,7 +100,9 @@ class Survey:
 
     def write(self, frame: Frame) -> None:
         estimate = frame.estimate
-        if not self.shots or estimate.cut or estimate.content != self.shots[-1].content:
+        shot = self.shots[-1] if self.shots else None
+        # A fade from black ends in a cut, but has no framing of its own to jump from.
+        if shot is None or (estimate.cut and not shot.empty) or estimate.content != shot.content:
             self.shots.append(Shot(estimate.content, self._aspect))
         self.shots[-1].add(frame)
         lap("profile")

@@ -10,7 +10,7 @@ from streamsal.picture import Box
 from streamsal.reframing.framing import ACROSS, Framing, Warp, squeezed_axis
 from streamsal.reframing.profiles import Shot
 
-SETTLING_SECONDS = 0.4
+_SETTLING_SECONDS = 0.4
 _FULL_IMPORTANCE = 0.02
 """A strip with this share of subject in it is protected in full."""
 _TIGHTEST = 0.3
@@ -42,7 +42,7 @@ def warped_framing(content: Box, aspect: float, importance: Floats, scale: float
 def plan_warp(shot: Shot) -> Iterator[Framing]:
     """Protection begins before a subject arrives and fades after it. The scale is fixed for the shot."""
     times = shot.times
-    frames = max(int(np.searchsorted(times, times[0] + SETTLING_SECONDS)), 1)
+    frames = max(int(np.searchsorted(times, times[0] + _SETTLING_SECONDS)), 1)
     # A light smoothing first, so that a blip is not held.
     importance = importance_of(gaussian_filter1d(shot.profiles, frames / 6, axis=0))
     importance = gaussian_filter1d(maximum_filter1d(importance, 3 * frames, axis=0), frames, axis=0)

@@ -125,6 +125,6 @@ class VideoWriter:
     def close(self) -> None:
         with self._output:
             self._encode(None)
-            if self._zero is not None and self._source.finished:
+            if self._zero is not None and self._source.finished and not self._source.live:
                 self._tracks.write(self._source.trailing, self._zero)
             self._tracks.close()

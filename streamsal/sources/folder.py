@@ -26,7 +26,10 @@ def natural_order(path: Path) -> tuple[list[int | str], str]:
 
 def pictures_in(folder: Path) -> list[Path]:
     """The folder's pictures in order, without hidden files."""
-    found = (path for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES)
+    try:
+        found = [path for path in folder.iterdir() if path.suffix.lower() in PICTURE_SUFFIXES]
+    except OSError as error:
+        raise SourceError(f"{folder} cannot be read: {error.strerror}.") from None
     return sorted(
         (path for path in found if not path.name.startswith(".") and path.is_file()), key=natural_order
     )

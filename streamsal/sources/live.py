@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
 from fractions import Fraction
+from itertools import chain
 from time import perf_counter
 
 import av
@@ -14,14 +15,14 @@ from streamsal.options import Reading
 from streamsal.sources.decoding import (
     Decoded,
     Packet,
-    Timeline,
     fraction,
     pixel_aspect,
     seconds,
     video_stream,
 )
+from streamsal.sources.live_clock import TICK, LiveClock
 from streamsal.sources.network import PLAYLISTS
-from streamsal.sources.source import DEFAULT_RATE, Companion, Source
+from streamsal.sources.source import DEFAULT_RATE, Companion, Source, SourceFrame
 
 Connect = Callable[[], InputContainer]
 
@@ -29,8 +30,6 @@ _FIRST_RETRY, _SLOWEST_RETRY = 0.1, 1.0
 _LONGEST_WITHOUT_A_FRAME = 30.0
 """Seconds of packets that do not decode before a connection is given up: a long keyframe interval."""
 _CAMERA_POLL = 0.004
-_LARGEST_DRIFT = 2
-"""Seconds that the sender's clock may stray from this machine's."""
 
 
 def connect_patiently(connect: Connect, stop: threading.Event) -> InputContainer:
@@ -55,21 +54,29 @@ class LiveSource(Source):
     ) -> None:
         super().__init__(name, reading)
         self._container, self._connect, self._stop = container, connect, stop
-        self.time_base = Fraction(1, 90_000)
-        self._began: float | None = None
+        self.time_base, self._clock = TICK, LiveClock()
         self._number = 0
-        self._timeline = Timeline(resets=False)
         self.begin()
 
     def interrupt(self) -> None:
         self._stop.set()
 
+    def _from_the_start(self) -> Iterator[SourceFrame]:
+        """The run starts when it is ready: what queued up while it prepared is not part of it."""
+        ready, frames = self._clock.elapsed(perf_counter()), super()._from_the_start()
+        first = next(frame for frame in frames if frame.time + frame.duration > ready)
+        number, zero = first.index, first.time
+        for frame in chain([first], frames):
+            frame.index, frame.time = frame.index - number, frame.time - zero
+            frame.companions = [one._replace(time=one.time - zero) for one in frame.companions]
+            yield frame
+
     def _decoded(self) -> Generator[Decoded]:
         while True:
-            with self._container, suppress(av.FFmpegError, *([SourceError] if self._number else [])):
+            with self._container, suppress(av.FFmpegError, SourceError):
                 yield from self._connection()
             if not (self._number or self.reading.wait or self._stop.is_set()):
-                raise SourceError(f"{self.name} sent no picture that could be decoded.")
+                raise SourceError(f"{self.name} sent no video that could be decoded.")
             self.connected = False
             self._stop.wait(_FIRST_RETRY)
             self._container = connect_patiently(self._connect, self._stop)
@@ -84,50 +91,29 @@ class LiveSource(Source):
         sounds = list(container.streams.audio)
         if not self._number:
             self.tracks = [*sounds]
-        offset: Fraction | None = None
+        self._clock.reconnect()
         size, last_frame = None, perf_counter()
         for packet in self._packets():
             arrived = perf_counter()
             if arrived - last_frame > _LONGEST_WITHOUT_A_FRAME:
                 return
-            if (
-                packet.stream in sounds
-                and offset is not None
-                and (stamp := seconds(packet.pts, packet.stream)) is not None
-            ):
-                time = stamp + offset
-                if abs(time - self._now(arrived)) < 2 * _LARGEST_DRIFT:
-                    self.trailing.append(
-                        Companion(sounds.index(packet.stream), time, packet, packet.stream.codec_context)
-                    )
-            if packet.stream is not stream:
-                continue
-            for frame in _decode(stream, packet):
-                if not self._number:
-                    self.rate = (
-                        self.reading.fps
-                        or fraction(stream.codec_context.framerate or stream.average_rate)
-                        or DEFAULT_RATE
-                    )
-                    self._began = arrived
-                now, stamp = self._now(arrived), seconds(frame.pts, stream)
-                if stamp is not None and offset is not None and container.format.name in PLAYLISTS:
-                    self._stop.wait(min(float(stamp + offset - now), _LARGEST_DRIFT))
+            if packet.stream in sounds:
+                self._put_aside(packet, sounds.index(packet.stream))
+            for frame in _decode(stream, packet) if packet.stream is stream else ():
+                stamp = seconds(frame.pts, stream)
+                if container.format.name in PLAYLISTS:  # Played as they come, most frames would be dropped.
+                    self._stop.wait(self._clock.lead(stamp, arrived))
                     arrived = perf_counter()
-                    now = self._now(arrived)
-                if stamp is not None and (offset is None or abs(stamp + offset - now) > _LARGEST_DRIFT):
-                    offset = now - stamp
-                time = self._timeline.place(
-                    now if stamp is None or offset is None else stamp + offset, 1 / self.rate
-                )
+                if not self._number:
+                    self.rate = self.reading.fps or _stated_rate(stream)
                 size, last_frame, self.connected = size or (frame.width, frame.height), arrived, True
+                time, aspect = self._clock.place(stamp, arrived), pixel_aspect(stream, frame, size)
                 self._number += 1
-                yield Decoded(
-                    frame, self._number - 1, time, 1 / self.rate, pixel_aspect(stream, frame, size), arrived
-                )
+                yield Decoded(frame, self._number - 1, time, 1 / self.rate, aspect, arrived)
 
-    def _now(self, moment: float) -> Fraction:
-        return round((moment - (self._began or moment)) / self.time_base) * self.time_base
+    def _put_aside(self, packet: Packet, track: int) -> None:
+        if (time := self._clock.translated(seconds(packet.pts, packet.stream))) is not None:
+            self.trailing.append(Companion(track, time, packet, packet.stream.codec_context))
 
     def _packets(self) -> Iterator[Packet]:
         while not self._stop.is_set():
@@ -142,11 +128,17 @@ class LiveSource(Source):
                 return
 
 
+def _stated_rate(stream: av.VideoStream) -> Fraction:
+    """Cameras often state no rate, or their clock's."""
+    rates = map(fraction, (stream.codec_context.framerate, stream.average_rate))
+    return next((rate for rate in rates if rate and 0.1 <= rate <= 240), DEFAULT_RATE)
+
+
 def _decode(stream: av.VideoStream, packet: Packet) -> list[av.VideoFrame]:
     """Lost packets spoil frames until the next keyframe, and are no reason to reconnect."""
     if stream.codec_context.name == "rawvideo":  # The frame would point into the camera's own memory.
         packet, original = av.Packet(packet.size), packet
-        packet.update(original)
+        packet.update(bytes(original))
         packet.pts = original.pts
     try:
         return stream.codec_context.decode(packet) if packet.size else []

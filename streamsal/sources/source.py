@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from fractions import Fraction
-from itertools import count
 from math import inf
 from pathlib import PurePath
 from typing import Any, NamedTuple
@@ -104,6 +103,23 @@ class Source(ABC):
 
     def frames(self) -> Iterator[SourceFrame]:
         """Yield the frames asked for, once."""
+        reading, end = self.reading, Fraction(0)
+        stop_time = reading.start + reading.duration - TIME_TOLERANCE if reading.duration else inf
+        for delivered, frame in enumerate(self._from_the_start()):
+            if delivered == reading.max_frames or (delivered and frame.time >= stop_time):
+                self.trailing[:0] = frame.companions
+                self._read_companions_until(end)
+                self.trailing = self._take_until(end)
+                break
+            end = frame.time + frame.duration
+            yield frame
+            if self.live and delivered + 1 == reading.max_frames:  # Another may never come.
+                break
+        else:
+            self.exhausted = True
+        self.finished = True
+
+    def _from_the_start(self) -> Iterator[SourceFrame]:
         yield self._first.pop()
         yield from self._rest
 
@@ -143,41 +159,22 @@ class Source(ABC):
         """Read on until every packet that starts before `end` is in `trailing`."""
 
     def _prepared(self) -> Generator[SourceFrame]:
-        reading = self.reading
-        stop_time = reading.start + reading.duration - TIME_TOLERANCE if reading.duration else inf
         with closing(self._decoded()) as frames:
-            progressive, end = deinterlaced(frames), Fraction(0)
-            for delivered in count():
-                enough = delivered == reading.max_frames
-                if enough and self.live:
-                    break
+            progressive = deinterlaced(frames)
+            while True:
                 laps: Laps = {}
                 with recording(laps):
-                    decoded = next(progressive, None)
-                    if decoded is None:
-                        self.exhausted = self.finished = True
+                    if (decoded := next(progressive, None)) is None:
                         return
-                    if enough or (delivered and decoded.time >= stop_time):
-                        break
+                    frame, number, time, duration, pixel_aspect, arrived = decoded
                     if self.live:  # Waiting for the sender is not work.
-                        restart_at(decoded.arrived)
+                        restart_at(arrived)
                     lap("decode")
-                    picture = self.entry.picture(decoded.frame, decoded.pixel_aspect, still=self.still)
+                    picture = self.entry.picture(frame, pixel_aspect, still=self.still)
                     content = self._bars.content(picture)
                     lap("convert")
-                end = decoded.time + decoded.duration
-                yield SourceFrame(
-                    decoded.number,
-                    decoded.time,
-                    decoded.duration,
-                    picture,
-                    content,
-                    decoded.arrived,
-                    self._take_until(end),
-                    laps,
-                )
-            self._read_companions_until(end)
-            self.trailing, self.finished = self._take_until(end), True
+                companions = self._take_until(time + duration)
+                yield SourceFrame(number, time, duration, picture, content, arrived, companions, laps)
 
     def _take_until(self, end: Fraction) -> list[Companion]:
         taken = [one for one in self.trailing if one.time < end]

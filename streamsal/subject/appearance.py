@@ -14,14 +14,14 @@ from streamsal.subject.colours import colour_codes
 from streamsal.subject.curves import level
 from streamsal.subject.edges import EdgeFilter, Reach
 
-BROAD = Reach(110, 57, 15)
+BROAD = Reach(70, 57, 15)
 """Gathers scattered evidence into blobs."""
 FINE = Reach(12, 40, 5.4)
 """Settles the subject's outline."""
 METHOD_POWER = 0.4
 """Methods mark a subject's most striking part. A root brings out the rest."""
 ENCLOSURE_ALONE, ENCLOSURE_WITH_METHOD = 0.74, 0.9
-CENTRE_FALLOFF = 0.24
+CENTRE_FALLOFF = 0.3
 TYPICAL_MEAN, MEAN_POWER = 0.18, 0.66
 """A map is scaled partly by its peak and partly by its mean, as neither alone suits all sizes of subject."""
 FAINT_BARRIER, CLEAR_BARRIER = 9.0, 20.0

@@ -10,22 +10,22 @@ from streamsal.subject.appearance import Appearance, off_centre, rescaled
 from streamsal.subject.curves import level, ramp, uptake
 from streamsal.subject.motion import Motion
 
-CENTRE_FALLOFF = 0.58
-FAINT_MOTION, CLEAR_MOTION = 0.11, 0.24
-SHORT_SECONDS, LONG_SECONDS, LONG_WEIGHT = 0.041, 0.49, 0.16
-FADE_SECONDS = 0.11
+CENTRE_FALLOFF = 0.49
+FAINT_MOTION, CLEAR_MOTION = 0.18, 0.34
+SHORT_SECONDS, LONG_SECONDS, LONG_WEIGHT = 0.046, 0.57, 0.18
+FADE_SECONDS = 0.1
 """While nothing moves, memory lasts where the subject is and fades this fast elsewhere."""
 GONE_SURPRISE = 30.0
 """Grey levels of unexplained change after which a resting subject is no longer there."""
 CONVICTION_RISE_SECONDS, CONVICTION_SECONDS = 0.1, 7.0
-CAMERA_SECONDS, TRAVEL_SECONDS = 0.5, 0.48
-TRAVEL_START = 0.26
+CAMERA_SECONDS, TRAVEL_SECONDS = 0.5, 0.69
+TRAVEL_START = 0.22
 """The first frames of movement may be a gesture, so they count for only this much as travel."""
-CAMERA_SPEED, TRAVEL_SPEED = 0.16, 0.92
+CAMERA_SPEED, TRAVEL_SPEED = 0.16, 0.72
 """Speeds of the camera and of the whole subject at which motion and appearance weigh about the same."""
-RESTING_DOMINANCE, RESTING_WEIGHT = 0.13, 0.35
-APPEARANCE_BONUS = 0.63
-TYPICAL_MEAN, MEAN_POWER, LEAST_PEAK = 0.094, 0.46, 0.3
+RESTING_DOMINANCE, RESTING_WEIGHT = 0.13, 0.4
+APPEARANCE_BONUS = 0.47
+TYPICAL_MEAN, MEAN_POWER, LEAST_PEAK = 0.098, 0.45, 0.3
 
 
 class MotionMemory:
@@ -72,16 +72,20 @@ class MotionMemory:
             elapsed, CAMERA_SECONDS, self._age
         )
 
-    def mixed_with(self, appearance: Floats) -> Floats:
-        """The evidence for each cell, from motion and appearance together.
+    @property
+    def _dominance(self) -> float:
+        """How far motion outweighs appearance, from 0 to 1.
 
         A camera that follows something, or a thing that travels, makes motion the whole story. Before
         a resting camera a person moves only in parts, so there motion just adds to appearance.
         """
         pursuit = (self._camera_speed / CAMERA_SPEED + self._travel_speed / TRAVEL_SPEED) ** 2
-        dominance = (RESTING_DOMINANCE + pursuit) / (1 + pursuit)
+        return self._conviction * (RESTING_DOMINANCE + pursuit) / (1 + pursuit)
+
+    def mixed_with(self, appearance: Floats) -> Floats:
+        """The evidence for each cell, from motion and appearance together."""
         moved = (self.short + LONG_WEIGHT * self.long) * (1 + APPEARANCE_BONUS * appearance)
         moved = rescaled(moved, TYPICAL_MEAN, MEAN_POWER, LEAST_PEAK)
-        return (1 - self._conviction * dominance) * appearance + self._conviction * max(
-            dominance, RESTING_WEIGHT
+        return (1 - self._dominance) * appearance + max(
+            self._dominance, self._conviction * RESTING_WEIGHT
         ) * moved

@@ -19,11 +19,13 @@ _SHORTEST_BASELINE = 1 / 36
 """At high frame rates flow is taken from an older frame, so that slow motion stays above the noise."""
 _SAMPLED = np.s_[2::4, 2::4]
 _FIT_ROUNDS = 3
+_CLEAR_TEXTURE, _GROSS_ERROR = 10, 5
+"""In grey levels: the contrast at which flow is half trusted, and the error that counts half."""
 _REST_MARGIN = 1.03
 """A camera is at rest unless moving explains the frame better by this factor."""
-NOISE, CLEAR_GAIN = 0.31, 4.1
+NOISE, CLEAR_GAIN = 0.33, 3.0
 """Grey levels by which the flow has to predict a cell better than the camera alone does."""
-SPEED_POWER = 0.41
+SPEED_POWER = 0.45
 """Moving at all says more than moving fast: a waving hand should not outshine its owner."""
 
 
@@ -75,7 +77,9 @@ class MotionMeter:
         texture = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))[
             _SAMPLED
         ] + np.float32(0.1)
-        trust = (self._periphery * (1.05 - subject[_SAMPLED]) * texture / (texture + 8)).reshape(-1)
+        trust = (self._periphery * (1.05 - subject[_SAMPLED]) * texture / (texture + _CLEAR_TEXTURE)).reshape(
+            -1
+        )
         camera = self._camera_flow(flow[_SAMPLED].reshape(-1, 2), trust)
         camera_origins = self._places + camera
         by_camera, by_flow = pulled(before, camera_origins), pulled(before, self._places + flow)
@@ -84,7 +88,7 @@ class MotionMeter:
             cv2.absdiff(guess * exposure, now) for guess in (before, by_camera, by_flow)
         )
         rest_cost, camera_cost = (
-            trust @ (error[_SAMPLED] / (error[_SAMPLED] + 1)).reshape(-1)
+            trust @ (error[_SAMPLED] / (error[_SAMPLED] + _GROSS_ERROR)).reshape(-1)
             for error in (rest_error, camera_error)
         )
         if rest_cost <= camera_cost * _REST_MARGIN:

@@ -14,16 +14,16 @@ from streamsal.subject.memory import MotionMemory
 from streamsal.subject.motion import MotionMeter, pulled
 from streamsal.timing import lap
 
-EDGE_LOW, EDGE_HIGH = 0.19, 0.37
+EDGE_LOW, EDGE_HIGH = 0.24, 0.42
 """The beliefs that the final sharpening turns into 0 and 1."""
-ROUGH_LOW, ROUGH_HIGH = 0.17, 0.53
+ROUGH_LOW, ROUGH_HIGH = 0.19, 0.57
 """The evidence over which a cell's vote in the colour model passes from background to subject."""
-NEARNESS_CELLS = 31.0
-COLOUR_WEIGHT, EVIDENCE_WEIGHT, NEARNESS_WEIGHT, BELIEF_WEIGHT = 2.5, 5.2, 1.6, 1.9
-BIAS = 2.5
+NEARNESS_CELLS = 37.0
+COLOUR_WEIGHT, EVIDENCE_WEIGHT, NEARNESS_WEIGHT, BELIEF_WEIGHT = 3.0, 7.9, 1.7, 2.3
+BIAS = 2.3
 """The log odds against a cell for which nothing speaks."""
-COLOUR_SECONDS, BELIEF_SECONDS = 0.76, 0.07
-STALE_SURPRISE = 16.0
+COLOUR_SECONDS, BELIEF_SECONDS = 0.63, 0.081
+STALE_SURPRISE = 14.0
 """Grey levels of unexplained change at which the carried belief counts for nothing."""
 _REPEAT_LEVELS, _LONGEST_REPEAT = 2, 0.1
 """A frame this close to the last, in grey levels and in seconds, is a copy of it."""
@@ -79,7 +79,7 @@ def finished(belief: Floats, *, soft: bool) -> tuple[Floats, tuple[float, float]
     """The map to enlarge, with its outline at one half, and the values that become black and white."""
     edge = (EDGE_LOW + EDGE_HIGH) / 2
     if soft:
-        return np.maximum(belief, 0) ** (log(0.5) / log(edge)), (0, 1)
+        return np.power(np.maximum(belief, 0), log(0.5) / log(edge), dtype=np.float32), (0, 1)
     # Left at its full height, the inside would push the enlarged outline outward.
     return np.minimum(belief, 1.5 * edge), (EDGE_LOW, EDGE_HIGH)
 

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsal.annotation.rle import run_length_encoding
 from streamsal.arrays import Bytes
 from streamsal.picture import Box
+from streamsal.rle import run_length_encoding
 
 _REACH = 2
 """Cells by which an object's full-size edge may lie outside its cells."""

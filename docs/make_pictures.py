@@ -1,0 +1,88 @@
+"""Draw the manual's pictures from the samples."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+import streamsal
+from streamsal.methods.sbd import SbdMapper
+from streamsal.options import Drawing
+from streamsal.sinks.views import render
+from streamsal.subject.appearance import appearance_of, enclosure_of
+
+HERE = Path(__file__).parent
+SAMPLES = HERE.parent / "samples"
+SIZE = (420, 280)
+
+
+def animation():
+    frames = []
+    for frame in streamsal.stream(SAMPLES / "saucer.mp4"):
+        if frame.index % 2:
+            views = [
+                render(frame, drawing).picture.packed((400, 224))
+                for drawing in (Drawing(boxes=True), Drawing(view="cutout"))
+            ]
+            frames.append(Image.fromarray(np.hstack(views)[..., ::-1]))
+    frames[0].save(
+        HERE / "pictures/saucer.webp", save_all=True, append_images=frames[1:], duration=80, quality=70
+    )
+
+
+def strip(name, panels):
+    tiles = []
+    for caption, panel in panels.items():
+        if panel.dtype != np.uint8:
+            panel = cv2.convertScaleAbs(panel, alpha=255 / panel.max())
+        tile = cv2.resize(
+            panel if panel.ndim == 3 else np.dstack([panel] * 3), (270, 180), interpolation=cv2.INTER_AREA
+        )
+        tile = cv2.copyMakeBorder(tile, 24, 0, 2, 2, cv2.BORDER_CONSTANT, value=(255, 255, 255))
+        tiles.append(
+            cv2.putText(tile, caption, (4, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
+        )
+    cv2.imwrite(HERE / f"pictures/{name}.jpg", np.hstack(tiles), [cv2.IMWRITE_JPEG_QUALITY, 85])
+
+
+def stages(image):
+    def raw(method):
+        return streamsal.saliency(image, method, raw=True)
+
+    for name, kind in {"fpisa": streamsal.FPisa, "pisa": streamsal.Pisa}.items():
+        panels = {
+            "colour contrast": kind(structure=False, smoothing_arm=0),
+            "structure contrast": kind(colour=False, smoothing_arm=0),
+            "fused and smoothed": kind(),
+        }
+        strip(name, {"picture": image} | {caption: raw(method) for caption, method in panels.items()})
+
+    sbd = SbdMapper(streamsal.Sbd(), SIZE[1] // 2, SIZE[0] // 2)
+    prior = sbd.prior(image)
+    strip(
+        "sbd",
+        {
+            "picture": image,
+            "distance from the border": prior,
+            "Bayesian step": sbd.posterior(prior),
+            "geodesic refinement": raw("sbd"),
+        },
+    )
+
+    cells = cv2.resize(image, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA)
+    panels = {
+        "enclosure": enclosure_of(np.array(cv2.split(cv2.cvtColor(cells, cv2.COLOR_BGR2Lab)))),
+        "with the method's map": appearance_of(
+            cells, np.float32(cv2.resize(raw("fpisa"), cells.shape[1::-1]) / 255)
+        ).evidence,
+        "after the colour model (--soft)": streamsal.saliency(image, soft=True),
+        "sharpened": streamsal.saliency(image),
+    }
+    strip("subject", panels)
+
+
+if __name__ == "__main__":
+    (HERE / "pictures").mkdir(exist_ok=True)
+    animation()
+    stages(cv2.resize(cv2.imread(SAMPLES / "coffee.jpg"), SIZE, interpolation=cv2.INTER_AREA))
