@@ -25,7 +25,6 @@ ABLATIONS = {
     "Enclosure": {"appearance.ENCLOSURE_ALONE": 0.0, "appearance.ENCLOSURE_WITH_METHOD": 0.0},
     "Motion": {"memory.FAINT_MOTION": 1e3, "memory.CLEAR_MOTION": 2e3},
     "The check of flow against pixels": {"motion.NOISE": -1e3, "motion.CLEAR_GAIN": -999.0},
-    "The long memory of motion": {"memory.LONG_WEIGHT": 0.0},
     "The subject's travel": {"memory.TRAVEL_SPEED": 1e9},
     "The colour model": {"stage.COLOUR_WEIGHT": 0.0},
     "Nearness": {"stage.NEARNESS_WEIGHT": 0.0, "stage.BIAS": 1.2},

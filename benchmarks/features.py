@@ -63,7 +63,7 @@ def features():
     ]:
         yield (
             *command(f"retarget -o a.mp4 --aspect {aspect} --mode {mode}"),
-            partial(floors.transcode_through, ("crop", f"{width}:ih")),
+            partial(floors.crop_in_two_passes, width),
         )
     yield *loop("saliency"), lambda: floors.decode
     yield *loop("saliency", raw=True), lambda: floors.decode

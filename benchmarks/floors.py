@@ -61,6 +61,12 @@ def transcode_through(*filters):
     return lambda path: encode(filtered(path, *filters), "floor.mp4")
 
 
+def crop_in_two_passes(width):
+    """Retargeting decodes the source once to plan, and once to render."""
+    render = transcode_through(("crop", f"{width}:ih"))
+    return lambda path: (decode(path), render(path))
+
+
 def recode(output, target, codec, pixels):
     """Decode the source, and encode what the job itself encoded. That is decoded beforehand."""
     frames = [frame.reformat(format=pixels) for frame in decoded(output)]

@@ -304,3 +304,15 @@ def test_an_installation_with_nowhere_to_cache_still_runs():
     )
     assert "Compiling" in result.stderr
     assert cv2.imread("coffee.saliency.png").shape == (400, 600, 3)
+
+
+@pytest.mark.parametrize("method", ["fpisa", "sbd"])
+def test_a_process_of_its_own_gives_the_maps_of_stream(method):
+    """The command line turns off OpenCV's and BLAS's threads, and a caller's process does not."""
+    source = SAMPLES / "saucer.mp4"
+    subprocess.run(
+        [*COMMAND, "run", source, "--maps", "maps.mkv", "--method", method, "--max-frames", "40"], check=True
+    )
+    cv2.setNumThreads(4)
+    expected = [frame.saliency for frame in streamsal.stream(source, method, max_frames=40)]
+    assert np.array_equal(read_video("maps.mkv", "gray")[1], expected)

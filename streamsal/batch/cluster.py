@@ -22,7 +22,7 @@ def _perform_on_worker(task: Task, topic: str, number: int) -> Outcome:
     return perform(task, lambda progress: worker.log_event(topic, [number, *progress]))
 
 
-def _outcome(future: Future[Outcome]) -> Outcome:
+def _outcome(future: "Future[Outcome]") -> Outcome:
     try:
         return future.result()
     except KilledWorker:

@@ -1,12 +1,12 @@
 """`streamsal retarget`: plan from one pass over the video, and render in a second."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import chain, count
+from itertools import chain
 from pathlib import Path
 
 from streamsal.analyser import Analyser
+from streamsal.errors import UsageError
 from streamsal.jobs.session import Job, Session
 from streamsal.options import Reframing, require
 from streamsal.picture import Box
@@ -56,20 +56,18 @@ class RetargetJob(Job):
 
     def __post_init__(self) -> None:
         require(self.reframing.ratio or self.from_crops, "Say what shape to make, as in --aspect 9:16.")
-        windowed = self.reframing.mode != "warp" or not (self.crops or self.from_crops)
-        require(
-            windowed, "A warp keeps the whole picture, so it has no crop path. Choose --mode crop or pad."
-        )
+        if self.reframing.mode == "warp" and (self.crops or self.from_crops):
+            raise UsageError("A warp keeps the whole picture, so it has no crop path. Choose crop or pad.")
 
     def perform(self, session: Session) -> None:
-        outputs = session.outputs
-        with session.writing(), ExitStack() as stack:
+        outputs, own = session.outputs, session.own
+        with session.writing():
             edited = EditedPath(self.from_crops) if self.from_crops else None
             outputs.protect([self.from_crops] if self.from_crops else [])
             destination = Destination(self.output, self.encoder, outputs) if self.output else None
             crops = self.crops and outputs.add(self.crops)
-            pump = stack.enter_context(session.open())
-            source, sinks = pump.source, list[Sink[Framed]]()
+            pump = session.open()
+            source = pump.source
             unnamed = not (destination or crops or self.show)
             if unnamed and not source.live:
                 destination = Destination(session.default_output(source, "retarget"), self.encoder, outputs)
@@ -77,41 +75,27 @@ class RetargetJob(Job):
                 destination.check(source)
 
             if edited:
-                size = self._edited_size(edited)
-                items: Iterable[Framed] = (
-                    Framed(frame, edited.framing(frame.index, source.width, source.height))
-                    for frame in pump.decoded()
-                )
+                size, items = self._edited_size(edited), _as_edited(pump, edited)
             elif source.local:
                 survey = self._survey(session, pump)
-                size = self._size_for(survey.usual_content)
                 framings = chain.from_iterable(map(PLANNERS[self.reframing.mode], survey.shots))
                 if crops and not (destination or self.show):
-                    with closing(CropsWriter(crops.begin())) as writer:
-                        times = chain.from_iterable(shot.times for shot in survey.shots)
-                        for index, time, framing in zip(count(source.first_index), times, framings):
-                            writer.write_window(index, time, framing)
+                    own(CropsWriter(crops.begin())).write_path(source.first_index, survey.times, framings)
                     return
-                pump = stack.enter_context(session.open())
-                source, items = pump.source, map(Framed, pump.decoded(), framings)
+                pump = session.open()
+                size, items = self._size_for(survey.usual_content), map(Framed, pump.decoded(), framings)
             else:
                 size, items = self._size_for(source.first_content), self._followed(pump)
 
-            def add(sink: Sink[Framed]) -> None:
-                sinks.append(stack.enter_context(closing(sink)))
-
+            source, sinks = pump.source, list[Sink[Framed]]()
             if self.show or (unnamed and source.live):
-                add(Preview(source, _Painter(size, self.split), session.stop))
+                sinks.append(own(Preview(source, _Painter(size, self.split), session.stop)))
             if destination:
                 shown = side_by_side_size((source.width, source.height), size) if self.split else size
-                add(
-                    DrawnSink(
-                        _Painter(size, self.split).draw,
-                        destination.open(source, shown, session.report.notes, session.stop),
-                    )
-                )
+                writer = destination.open(source, shown, session.report.notes, session.stop)
+                sinks.append(own(DrawnSink(_Painter(size, self.split).draw, writer)))
             if crops:
-                add(CropsWriter(crops.begin(in_place=source.live)))
+                sinks.append(own(CropsWriter(crops.begin(in_place=source.live))))
             session.deliver(pump, items, sinks, "Rendering")
 
     def _survey(self, session: Session, pump: Pump) -> Survey:
@@ -129,6 +113,10 @@ class RetargetJob(Job):
 
     def _edited_size(self, edited: EditedPath) -> tuple[int, int]:
         width, height = edited.usual_size
-        return self.reframing.size or natural_size(
-            Box(0, 0, round(width), round(height)), self.reframing.ratio or width / height
-        )
+        window = Box(0, 0, round(width), round(height))
+        return self.reframing.size or natural_size(window, self.reframing.ratio or width / height)
+
+
+def _as_edited(pump: Pump, edited: EditedPath) -> Iterator[Framed]:
+    for frame in pump.decoded():
+        yield Framed(frame, edited.framing(frame.index, frame.picture.width, frame.picture.height))

@@ -1,6 +1,5 @@
 """`streamsal run`: overlay, maps, annotations and preview in one pass."""
 
-from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,6 +17,7 @@ from streamsal.sinks.pictures import FRAMES, FolderSink
 from streamsal.sinks.preview import Preview
 from streamsal.sinks.sink import DrawnSink, Sink
 from streamsal.sinks.views import render, rendered_size
+from streamsal.sources.source import Source
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,56 +30,42 @@ class RunJob(Job):
     labelling: Labelling = field(default_factory=Labelling)
 
     def perform(self, session: Session) -> None:
-        outputs, report = session.outputs, session.report
-        with session.writing(), ExitStack() as stack:
+        outputs, own = session.outputs, session.own
+        with session.writing():
             destination = Destination(self.output, self.encoder, outputs) if self.output else None
             maps = self.maps and add_maps(outputs, self.maps)
             frames = self.frames and outputs.add(self.frames, FRAMES)
             annotations = self.annotations and outputs.add(self.annotations)
             kind = annotations and FORMATS[self.format or format_named_by(annotations.path)]
 
-            pump = stack.enter_context(session.open())
+            pump = session.open()
             source, sinks = pump.source, list[Sink[Frame]]()
-
-            def add(sink: Sink[Frame]) -> None:
-                sinks.append(stack.enter_context(closing(sink)))
-
             unnamed = not (destination or maps or frames or annotations or self.show)
             if self.show or (unnamed and source.live):
-                controls = stack.enter_context(closing(RunControls(pump, self.analysis, self.drawing)))
-                add(Preview(source, controls, session.stop))
+                controls = own(RunControls(pump, self.analysis, self.drawing))
+                sinks.append(own(Preview(source, controls, session.stop)))
             elif unnamed:
                 destination = Destination(session.default_output(source, "saliency"), self.encoder, outputs)
             if destination:
-                size = rendered_size(source.width, source.height, self.drawing)
-                writer = destination.open(
-                    source, size, report.notes, session.stop, transparent=self.drawing.view == "cutout"
-                )
-                add(DrawnSink(partial(render, drawing=self.drawing, transparent=writer.transparent), writer))
+                sinks.append(own(self._rendering(destination, source, session)))
             if maps:
-                add(open_maps(maps, source))
+                sinks.append(own(open_maps(maps, source)))
             if frames:
-                folder = frames.begin(in_place=source.live)
-                add(
-                    FolderSink(
-                        folder,
-                        FRAMES,
-                        lambda frame: frame.image,
-                        self.reading.thread_count,
-                        self.labelling.every,
-                    )
-                )
+                sinks.append(own(self._frame_saver(frames.begin(in_place=source.live))))
             if annotations and kind:
-                add(
-                    kind(
-                        annotations.begin(in_place=source.live),
-                        source,
-                        self.labelling,
-                        frames_saved=bool(frames),
-                    )
-                )
+                path = annotations.begin(in_place=source.live)
+                sinks.append(own(kind(path, source, self.labelling, frames_saved=bool(frames))))
 
             analysed = pump.analysed(Analyser(self.analysis))
             if annotations or self.drawing.boxes:
                 analysed = Tracker(self.labelling).tracked(analysed, live=source.live)
             session.deliver(pump, analysed, sinks, "Analysing")
+
+    def _rendering(self, destination: Destination, source: Source, session: Session) -> Sink[Frame]:
+        size, cutout = rendered_size(source.width, source.height, self.drawing), self.drawing.view == "cutout"
+        writer = destination.open(source, size, session.report.notes, session.stop, transparent=cutout)
+        return DrawnSink(partial(render, drawing=self.drawing, transparent=writer.transparent), writer)
+
+    def _frame_saver(self, folder: Path) -> Sink[Frame]:
+        threads = self.reading.thread_count
+        return FolderSink(folder, FRAMES, lambda frame: frame.image, threads, self.labelling.every)

@@ -4,9 +4,10 @@ import json
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol, TypeVar
 
 from streamsal.analyser import Analysis
 from streamsal.channel import interruptibly
@@ -20,6 +21,13 @@ from streamsal.sources.folder import FolderSource
 from streamsal.sources.opening import Address, local_path, open_source
 from streamsal.sources.source import Source
 from streamsal.timing import recording
+
+
+class _Closes(Protocol):
+    def close(self) -> None: ...
+
+
+Closable = TypeVar("Closable", bound=_Closes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,13 +51,15 @@ class Session:
     def __init__(self, job: Job, report: Report | None = None, stop: threading.Event | None = None) -> None:
         self.job, self.report, self.stop = job, report or Report(), stop or threading.Event()
         self.outputs = Outputs([local_path(job.source)], overwrite=job.overwrite)
+        self._open = ExitStack()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Outputs that are added within this block are committed at its end."""
+        """At the end of this block, sinks and pumps are closed, and then the outputs are committed."""
         with self.outputs:
             stats = self.job.stats and self.outputs.add(self.job.stats)
-            yield
+            with self._open:
+                yield
             if stats:
                 stats.begin().write_text(json.dumps(self.report.statistics(), indent=2) + "\n")
         self.report.written = [output.path for output in self.outputs.all]
@@ -58,7 +68,12 @@ class Session:
         source = interruptibly(lambda: open_source(self.job.source, self.job.reading, self.stop), self.stop)
         if isinstance(source, FolderSource):
             self.outputs.protect(source.paths)
-        return Pump(source, self.stop)
+        return self._open.enter_context(Pump(source, self.stop))
+
+    def own(self, part: Closable) -> Closable:
+        """Close `part` when the job ends, however it ends."""
+        self._open.callback(part.close)
+        return part
 
     def default_output(self, source: Source, kind: str) -> str:
         """./NAME.KIND.mp4, or .png for a picture. Nothing of a URL goes into a name."""

@@ -4,7 +4,7 @@ Three habits keep the loops vectorised. Arrays are contiguous and planar. An inn
 row views with its bare counter, so the compiler sees that no index is negative. Constants are cast
 to the loop's own type, since numba widens bare numbers to 64 bits.
 
-A kernel calls only kernels of its own file: numba's cache does not notice changes in another.
+numba's cache notices changes only in a kernel's own file: delete it after editing `blocks.py`.
 """
 
 from collections.abc import Callable

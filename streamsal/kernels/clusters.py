@@ -10,10 +10,11 @@ from numpy import float32, int32, uint64
 
 from streamsal.arrays import Bytes, Floats, Integers
 from streamsal.kernels import inline, kernel
+from streamsal.kernels.blocks import product_adder
 
 COLOURS = 3
 TERMS = 16
-"""Bins multiplied in one pass: a constant, so that the compiler unrolls them."""
+"""Bins multiplied in one pass."""
 BLOCK = 256
 """Pixels assigned at once: their features then stay in the first-level cache."""
 _INDEX_MASK = 0xFFF
@@ -71,13 +72,7 @@ def choose_seeds(samples: Floats, luck: Floats, scratch: Floats, seeds: Floats) 
     return len(seeds)
 
 
-@inline
-def _add_products(block: Floats, weights: Floats, products: Floats) -> None:
-    for x in range(BLOCK):
-        total = products[x]
-        for term in range(TERMS):
-            total += block[term * BLOCK + x] * weights[term]
-        products[x] = total
+_add_products = product_adder(TERMS, BLOCK)
 
 
 @inline

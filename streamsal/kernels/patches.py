@@ -8,10 +8,11 @@ import numpy as np
 from numpy import float32, uint64
 
 from streamsal.arrays import Doubles, Floats, Integers
-from streamsal.kernels import inline, kernel
+from streamsal.kernels import kernel
+from streamsal.kernels.blocks import product_adder
 
 TERMS = 8
-"""Values multiplied in one pass: a constant, so that the compiler unrolls them."""
+"""Values multiplied in one pass."""
 BLOCK = 128
 
 
@@ -35,13 +36,7 @@ def sum_products(
             sums[first, second] = sums[second, first] = total
 
 
-@inline
-def _add_products(block: Floats, weights: Floats, products: Floats) -> None:
-    for x in range(BLOCK):
-        total = products[x]
-        for term in range(TERMS):
-            total += block[term * BLOCK + x] * weights[term]
-        products[x] = total
+_add_products = product_adder(TERMS, BLOCK)
 
 
 @kernel

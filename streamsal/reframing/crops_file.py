@@ -2,6 +2,8 @@
 
 import json
 import math
+from collections.abc import Iterable
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +19,14 @@ class CropsWriter:
         self._file = path.open("w", 1, "utf-8", newline="\n")
 
     def write(self, item: Framed) -> None:
-        self.write_window(item.source.index, float(item.source.time), item.framing)
+        self._write_window(item.source.index, float(item.source.time), item.framing)
 
-    def write_window(self, index: int, time: float, framing: Framing) -> None:
+    def write_path(self, first_index: int, times: Iterable[float], framings: Iterable[Framing]) -> None:
+        """Write a planned path with no frames at hand."""
+        for index, time, framing in zip(count(first_index), times, framings):
+            self._write_window(index, time, framing)
+
+    def _write_window(self, index: int, time: float, framing: Framing) -> None:
         x, y, width, height = (round(float(value), 3) for value in framing[:4])
         print(
             json.dumps({"frame": index, "time": round(time, 6), "x": x, "y": y, "w": width, "h": height}),

@@ -111,6 +111,10 @@ class Survey:
         pass
 
     @property
+    def times(self) -> Doubles:
+        return np.concatenate([shot.times for shot in self.shots])
+
+    @property
     def usual_content(self) -> Box:
         """The picture between the black bars that most frames have."""
         frames: Counter[Box] = Counter()

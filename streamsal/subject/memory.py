@@ -12,7 +12,7 @@ from streamsal.subject.motion import Motion
 
 CENTRE_FALLOFF = 0.49
 FAINT_MOTION, CLEAR_MOTION = 0.18, 0.34
-SHORT_SECONDS, LONG_SECONDS, LONG_WEIGHT = 0.046, 0.57, 0.18
+MOTION_SECONDS = 0.055
 FADE_SECONDS = 0.1
 """While nothing moves, memory lasts where the subject is and fades this fast elsewhere."""
 GONE_SURPRISE = 30.0
@@ -25,21 +25,21 @@ CAMERA_SPEED, TRAVEL_SPEED = 0.16, 0.72
 """Speeds of the camera and of the whole subject at which motion and appearance weigh about the same."""
 RESTING_DOMINANCE, RESTING_WEIGHT = 0.13, 0.4
 APPEARANCE_BONUS = 0.47
-TYPICAL_MEAN, MEAN_POWER, LEAST_PEAK = 0.098, 0.45, 0.3
+TYPICAL_MEAN, MEAN_POWER, LEAST_PEAK = 0.098, 0.45, 0.25
 
 
 class MotionMemory:
-    """Memories advance only while something moves, so a subject that stops stays remembered."""
+    """The memory advances only while something moves, so a subject that stops stays remembered."""
 
     def __init__(self, height: int, width: int) -> None:
-        self.short, self.long = floats(2, height, width)
+        self.moved = floats(height, width)
         self._centre = np.exp(-CENTRE_FALLOFF * off_centre(height, width))
         self._age = self._active_age = 0.0
         self._conviction = self._camera_speed = self._travel_speed = 0.0
         self._velocity = np.zeros(2)
 
     def update(self, motion: Motion, appearance: Appearance, subject: Floats, elapsed: float) -> None:
-        """Take in a frame, once `short`, `long` and `subject` have been carried to it."""
+        """Take in a frame, once `moved` and `subject` have been carried to it."""
         cue = appearance.broad(motion.evidence) * self._centre
         peak = float(cue.max())
         activity = level(peak, FAINT_MOTION, CLEAR_MOTION)
@@ -49,14 +49,12 @@ class MotionMemory:
         if activity < 1:
             kept = 1 - uptake(elapsed - active, FADE_SECONDS) * (1 - subject)
             kept *= 1 - (1 - activity) * ramp(motion.surprise, GONE_SURPRISE / 4, GONE_SURPRISE)
-            self.short *= kept
-            self.long *= kept
+            self.moved *= kept
         if activity:
             cue *= 1 / peak
-            cv2.accumulateWeighted(cue, self.short, uptake(active, SHORT_SECONDS, self._active_age))
-            cv2.accumulateWeighted(cue, self.long, uptake(active, LONG_SECONDS, self._active_age))
-            weights = (subject + self.short**3).reshape(-1)
-            velocity = weights @ motion.own.reshape(-1, 2) / weights.sum()
+            cv2.accumulateWeighted(cue, self.moved, uptake(active, MOTION_SECONDS, self._active_age))
+            weights = subject + self.moved**3
+            velocity = np.array([(weights * part).sum() for part in cv2.split(motion.own)]) / weights.sum()
             self._velocity += (velocity - self._velocity) * uptake(
                 active, TRAVEL_SECONDS, self._active_age / TRAVEL_START
             )
@@ -84,7 +82,7 @@ class MotionMemory:
 
     def mixed_with(self, appearance: Floats) -> Floats:
         """The evidence for each cell, from motion and appearance together."""
-        moved = (self.short + LONG_WEIGHT * self.long) * (1 + APPEARANCE_BONUS * appearance)
+        moved = self.moved * (1 + APPEARANCE_BONUS * appearance)
         moved = rescaled(moved, TYPICAL_MEAN, MEAN_POWER, LEAST_PEAK)
         return (1 - self._dominance) * appearance + max(
             self._dominance, self._conviction * RESTING_WEIGHT

@@ -47,8 +47,7 @@ class Shot:
         self._meter = self._meter or MotionMeter(self._grey, self._time)
         self._grey, self._time, memory = grey, time, self._memory
         motion = self._meter.measure(grey, time, ramp(self.belief, EDGE_LOW, EDGE_HIGH), relit=relit)
-        carried = pulled(cast(Floats, cv2.merge([self.belief, memory.short, memory.long])), motion.origins)
-        cv2.split(carried, [belief := np.empty_like(self.belief), memory.short, memory.long])
+        belief, memory.moved = pulled(self.belief, motion.origins), pulled(memory.moved, motion.origins)
         if not relit:
             memory.update(motion, appearance, ramp(belief, EDGE_LOW, EDGE_HIGH), elapsed)
         evidence = memory.mixed_with(appearance.evidence)
