@@ -91,16 +91,14 @@ class Pump:
                 yield from self.source.frames()
 
         live = self.source.live
-        channels = [
-            Channel[SourceFrame](1 if live else 2, self._drop if live else None) for _ in range(count)
-        ]
+        channels = [Channel[SourceFrame](1, self._drop if live else None) for _ in range(count)]
         self._channels += channels
         self._reader = feed(frames(), *channels, name="read")
         self._threads.append(self._reader)
         return channels
 
     def _spawn(self, items: Iterable[Item], name: str) -> Channel[Item]:
-        channel = Channel[Item](2)
+        channel = Channel[Item](1)
         self._channels.append(channel)
         self._threads.append(feed(items, channel, name=name))
         return channel

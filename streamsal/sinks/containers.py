@@ -98,6 +98,8 @@ def codec_options(codec: av.Codec, encoder: Encoder, size: tuple[int, int], *, l
         options["crf"] = f"{encoder.crf:g}"
     if encoder.preset:
         options["preset"] = encoder.preset
+    elif codec.name == "libx264" and not live:  # The frames that x264 looks ahead are most of a job's memory.
+        options["x264-params"] = "rc-lookahead=4:sync-lookahead=1"
     if live and codec.name in ("libx264", "libx265"):
         options |= {"tune": "zerolatency", "forced-idr": "1"}
     if live and codec.name.startswith("libvpx"):
