@@ -82,12 +82,10 @@ def test_a_crop_path_drives_ffmpegs_filters(cli, monkeypatch, capsys):
     cli("retarget", "in.mp4", "--aspect", "9:16", "--crops", "crops.jsonl", "-o", "ours.mp4")
     run_example(monkeypatch, "ffmpeg_crop.py", "crops.jsonl")
     with av.open(f"movie=in.mp4,{capsys.readouterr().out.strip()}", format="lavfi") as graph:
-        theirs = [
-            cv2.boundingRect(redness(frame.to_ndarray(format="bgr24"))) for frame in graph.decode(video=0)
-        ]
-    assert np.array(theirs) == pytest.approx(
-        np.array([cv2.boundingRect(redness(one)) for one in read_video("ours.mp4")[1]]), abs=3
-    )
+        theirs = [frame.to_ndarray(format="bgr24") for frame in graph.decode(video=0)]
+    ours = read_video("ours.mp4")[1]
+    centres = [np.array([np.argwhere(redness(one)).mean(axis=0) for one in both]) for both in (theirs, ours)]
+    assert centres[0] == pytest.approx(centres[1], abs=1.5)
 
 
 def test_help_loads_nothing_heavy():
