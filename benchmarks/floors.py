@@ -31,7 +31,7 @@ def encode(frames, target, codec=X264, pixels="yuv420p"):
         stream.codec_context.thread_type = "AUTO"
         for index, frame in enumerate(frames):
             if not index:
-                stream.width, stream.height = frame.width, frame.height
+                stream.codec_context.width, stream.codec_context.height = frame.width, frame.height
             frame.pict_type = 0
             output.mux(stream.encode(frame))
         output.mux(stream.encode(None))

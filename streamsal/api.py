@@ -60,6 +60,8 @@ def stream(
 
 def _frames(address: Address, reading: Reading, analyser: Analyser, tracker: Tracker) -> Generator[Frame]:
     with Pump(source := open_source(address, reading)) as pump:
+        for note in source.notes:
+            warnings.warn(note, stacklevel=2)
         yield from tracker.tracked(pump.analysed(analyser), live=source.live)
     if source.damage_report:
         warnings.warn(source.damage_report, DamagedInputWarning, stacklevel=2)

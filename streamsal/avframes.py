@@ -20,7 +20,7 @@ _FAITHFUL = Interpolation.BILINEAR | Interpolation.ACCURATE_RND | Interpolation.
 
 def plane_array(plane: VideoPlane, dtype: type = np.uint8) -> NDArray[Any]:
     """A plane's own memory, with the padding at the end of each row."""
-    rows = np.frombuffer(plane, dtype).reshape(plane.height, -1)  # type: ignore[call-overload]
+    rows: NDArray[Any] = np.frombuffer(plane, dtype).reshape(plane.height, -1)
     return rows if plane.line_size > 0 else rows[::-1].copy()
 
 

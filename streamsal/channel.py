@@ -3,6 +3,8 @@
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
+from math import inf
+from time import perf_counter
 from typing import Generic, TypeVar
 
 from streamsal.errors import StoppedError
@@ -22,17 +24,23 @@ class Channel(Generic[Item]):
         self._ended = False
         self._error: BaseException | None = None
 
-    def send(self, item: Item) -> bool:
-        """Add an item. False means that the channel has ended and the sender should stop."""
+    def send(self, item: Item, patience: float = 0) -> bool:
+        """Add an item, merging it only if there is no room within `patience` seconds.
+
+        False means that the channel has ended and the sender should stop.
+        """
         with self._changed:
-            if self._merge and len(self._items) >= self._capacity:
+            if self._merge and not self._changed.wait_for(self._has_room, patience):
                 item = self._merge(self._items.pop(), item)
-            self._changed.wait_for(lambda: len(self._items) < self._capacity or self._ended)
+            self._changed.wait_for(self._has_room)
             if self._ended:
                 return False
             self._items.append(item)
             self._changed.notify_all()
             return True
+
+    def _has_room(self) -> bool:
+        return len(self._items) < self._capacity or self._ended
 
     def end(self, error: BaseException | None = None) -> None:
         """Take no more items. The receiver gets those that wait, and then `error`."""
@@ -47,14 +55,21 @@ class Channel(Generic[Item]):
             self._items.clear()
             self.end()
 
-    def receive(self, stop: threading.Event | None = None) -> Iterator[Item]:
-        """Yield items until the channel ends. Raises StoppedError once `stop` is set."""
+    def receive(self, stop: threading.Event | None = None, deadline: float = inf) -> Iterator[Item]:
+        """Yield items until the channel ends, or has none at `deadline`, a reading of `perf_counter`.
+
+        Raises StoppedError once `stop` is set.
+        """
         while True:
             with self._changed:
                 if stop and stop.is_set():
                     raise StoppedError("Stopped.")
-                timeout = _STOP_POLL_SECONDS if stop else None
+                timeout = min(
+                    _STOP_POLL_SECONDS if stop else threading.TIMEOUT_MAX, deadline - perf_counter()
+                )
                 if not self._changed.wait_for(lambda: self._items or self._ended, timeout):
+                    if perf_counter() >= deadline:
+                        return
                     continue
                 if not self._items:
                     break

@@ -4,6 +4,7 @@ import math
 import os
 from dataclasses import dataclass
 from fractions import Fraction
+from numbers import Real
 from typing import Any, Literal, get_args
 
 from streamsal.errors import UsageError
@@ -33,6 +34,10 @@ def require_choice(name: str, value: object, choices: object) -> None:
     """Refuse a value that is not among those of the Literal type `choices`."""
     names = get_args(choices)
     require(value in names, f"Unknown {name} {value!r}. Choose from {', '.join(names)}.")
+
+
+def is_count(value: object) -> bool:
+    return isinstance(value, Real) and value % 1 == 0 and float(value) >= 1
 
 
 def usable_cores() -> int:
@@ -97,9 +102,13 @@ class Reading:
     def __post_init__(self) -> None:
         require(0 <= self.start < math.inf, "The start must be 0 or later.")
         require(self.duration is None or 0 < self.duration < math.inf, "The duration must be above 0.")
-        require(self.max_frames is None or self.max_frames > 0, "The number of frames must be at least 1.")
         require(
-            self.threads is None or 0 < self.threads <= 256, "The number of threads must be from 1 to 256."
+            self.max_frames is None or is_count(self.max_frames),
+            "The number of frames must be a whole number, at least 1.",
+        )
+        require(
+            self.threads is None or (is_count(self.threads) and self.threads <= 256),
+            "The number of threads must be a whole number from 1 to 256.",
         )
         require(
             self.fps is None or 0.001 <= self.fps <= 10_000, "The frame rate must be from 0.001 to 10000."
@@ -127,7 +136,7 @@ class Reading:
     @property
     def thread_count(self) -> int:
         """Beyond sixteen, FFmpeg's codecs gain memory and no speed."""
-        return self.threads or min(usable_cores(), 16)
+        return int(self.threads or 0) or min(usable_cores(), 16)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -173,7 +182,7 @@ class Labelling:
         )
         require(0 < self.threshold <= 255, "The threshold must be above 0, and at most 1 (or 255).")
         require(self.min_area >= 0, "The smallest area cannot be negative.")
-        require(self.every > 0, "--every must be at least 1.")
+        require(is_count(self.every), "--every must be a whole number, at least 1.")
 
     @property
     def level(self) -> int:

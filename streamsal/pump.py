@@ -4,8 +4,8 @@
           └─▶ look ─┘
 
 A file's frames are dealt to the lookers in turn and collected in the same turn, which keeps their
-order. Each channel passes an error on behind the frames that came before it. A live source has one
-waiting place, for its newest frame, and is analysed on the caller's thread so that nothing queues.
+order. Each channel passes an error on behind the frames that came before it. A live source reads on a
+thread of its own, and is analysed on the caller's thread so that nothing queues.
 """
 
 import threading
@@ -30,7 +30,6 @@ _PIXELS_IN_WORK = 64_000_000
 """Frames larger than 4K get fewer lookers, since each holds up to three."""
 _GRACE_SECONDS = 0.5
 """How long to wait for a thread that may be blocked on the network or busy compiling."""
-_MOST_COMPANIONS = 2000
 
 
 class _Looked(NamedTuple):
@@ -44,7 +43,6 @@ class Pump:
 
     def __init__(self, source: Source, stop: threading.Event | None = None) -> None:
         self.source, self._stop = source, stop or threading.Event()
-        self.dropped = 0
         self._channels: list[Channel[Any]] = []
         self._threads: list[threading.Thread] = []
         self._reader: threading.Thread | None = None
@@ -56,7 +54,6 @@ class Pump:
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
         hurried = self._stop.is_set() or kind is KeyboardInterrupt
-        self.source.interrupt()
         for channel in self._channels:
             channel.close()
         deadline = monotonic() + _GRACE_SECONDS
@@ -68,7 +65,7 @@ class Pump:
 
     def decoded(self) -> Iterator[SourceFrame]:
         """The source's frames, with no analysis."""
-        yield from self._read(1)[0].receive(self._stop)
+        yield from self.source.frames() if self.source.live else self._read(1)[0].receive(self._stop)
 
     def analysed(self, analyser: Analyser) -> Iterator[Frame]:
         """The source's frames with their saliency. `self.analyser` may be replaced on the way."""
@@ -90,8 +87,7 @@ class Pump:
             with closing(self.source):
                 yield from self.source.frames()
 
-        live = self.source.live
-        channels = [Channel[SourceFrame](1, self._drop if live else None) for _ in range(count)]
+        channels = [Channel[SourceFrame](1) for _ in range(count)]
         self._channels += channels
         self._reader = feed(frames(), *channels, name="read")
         self._threads.append(self._reader)
@@ -102,12 +98,6 @@ class Pump:
         self._channels.append(channel)
         self._threads.append(feed(items, channel, name=name))
         return channel
-
-    def _drop(self, old: SourceFrame, new: SourceFrame) -> SourceFrame:
-        """Newest frame wins, and inherits the sound of the one it replaces."""
-        self.dropped += 1
-        new.companions = (old.companions + new.companions)[-_MOST_COMPANIONS:]
-        return new
 
     def _unless_stopped(self, frames: Iterator[SourceFrame]) -> Iterator[SourceFrame]:
         for frame in frames:

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,7 @@ from streamsal.opencv import load_opencv
 load_opencv()
 
 from scenes import moving_disc, write_video  # noqa: E402
+from servers import Camera, Server  # noqa: E402
 
 from streamsal.cli import invoke  # noqa: E402
 
@@ -44,6 +46,19 @@ def own_folder(tmp_path, monkeypatch):
 def clip():
     """One second of a red disc that moves right."""
     return write_video(Path("clip.mp4"), moving_disc(25))
+
+
+@pytest.fixture
+def server(tmp_path):
+    server = Server(tmp_path)
+    yield server
+    server.kill()
+
+
+@pytest.fixture
+def camera(server):
+    with closing(Camera(server.url(), sound=True)) as camera:
+        yield camera
 
 
 @pytest.fixture

@@ -1,5 +1,7 @@
 """Small scenes whose subject is known, and files made from them."""
 
+import shutil
+import subprocess
 import sys
 import time
 from fractions import Fraction
@@ -8,6 +10,7 @@ from pathlib import Path
 import av
 import cv2
 import numpy as np
+import pytest
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "samples"
@@ -73,13 +76,16 @@ def write_video(
     prepare=None,
     matrix=None,
     options=None,
-    muxer=None,
+    faststart=False,
 ):
     """`sounds` are codecs for tracks with a beep at 0.5 s. `prepare` may alter the video stream."""
+    muxer = {"movflags": "faststart"} if faststart and Path(path).suffix == ".mp4" else None
     with av.open(f"file:{Path(path).absolute()}", "w", container_options=muxer) as output:
-        stream = output.add_stream(codec, rate, {"crf": "14", "preset": "fast", "g": "10", **(options or {})})
-        stream.height, stream.width = images[0].shape[:2]
-        stream.pix_fmt = pixels
+        quality = {"crf": "14"} if codec.startswith("lib") else {}
+        speed = {"preset": "fast"} if codec.startswith("libx26") else {}
+        stream = output.add_stream(codec, rate, {"g": "10", **quality, **speed, **(options or {})})
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
+        stream.codec_context.pix_fmt = pixels
         tick = stream.codec_context.time_base = Fraction(1, 1000) if times else 1 / Fraction(rate)
         if prepare:
             prepare(stream)
@@ -115,3 +121,13 @@ def eventually(condition, seconds=30):
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.05)
     return result
+
+
+def ffmpeg_command(*arguments):
+    if not shutil.which("ffmpeg"):
+        pytest.skip("needs ffmpeg on PATH")
+    return ["ffmpeg", "-nostdin", "-loglevel", "error", *map(str, arguments)]
+
+
+def ffmpeg(*arguments):
+    subprocess.run(ffmpeg_command(*arguments), check=True)

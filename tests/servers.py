@@ -1,16 +1,21 @@
-"""A real RTSP server on loopback, and a camera that publishes to it."""
+"""Real servers on loopback, and a camera that publishes to them."""
 
+import http.server
+import json
+import shutil
 import socket
+import ssl
 import subprocess
 import threading
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from itertools import count
 from pathlib import Path
 
 import av
 import numpy as np
+import pytest
 from scenes import disc_scene, eventually
 
 PASSWORD = "hunter2secret"
@@ -27,31 +32,85 @@ def listening(port):
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-class Server:
-    """MediaMTX with only RTSP on, and one user."""
+def certificate(name="localhost"):
+    """The paths of a new self-signed certificate, as a camera has, and of its key."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl on PATH")
+    request = f"openssl req -x509 -newkey rsa:2048 -nodes -keyout {name}.key -out {name}.pem -subj /CN={name}"
+    subprocess.run(
+        [*request.split(), "-addext", f"subjectAltName=DNS:{name}"], check=True, capture_output=True
+    )
+    return Path(f"{name}.pem").absolute(), Path(f"{name}.key").absolute()
 
-    def __init__(self, folder):
-        self.port, media = free_port(), free_port() // 2 * 2
-        self._settings = Path(folder, "mediamtx.yml")
-        self._settings.write_text(f"""
-logLevel: error
-rtspAddress: 127.0.0.1:{self.port}
-rtpAddress: 127.0.0.1:{media}
-rtcpAddress: 127.0.0.1:{media + 1}
-rtspTransports: [tcp, udp]
-rtmp: no
-hls: no
-webrtc: no
-srt: no
-authInternalUsers:
-  - {{user: viewer, pass: {PASSWORD}, permissions: [{{action: read}}, {{action: publish}}]}}
-paths:
-  all_others:
-""")
+
+class Files(http.server.SimpleHTTPRequestHandler):
+    """The current folder. `/to/URL` redirects there."""
+
+    def do_GET(self):
+        if not self.path.startswith("/to/"):
+            return super().do_GET()
+        self.send_response(302)
+        self.send_header("Location", self.path.removeprefix("/to/"))
+        return self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving(handler=Files, keys=None):
+    """A web server's address. With the `keys` of a certificate it is encrypted."""
+    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
+        web.handle_error = lambda *_: None
+        if keys:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*keys)
+            web.socket = context.wrap_socket(web.socket, server_side=True)
+        threading.Thread(target=web.serve_forever, args=[0.02], daemon=True).start()
+        try:
+            yield f"{'https://localhost' if keys else 'http://127.0.0.1'}:{web.server_port}"
+        finally:
+            web.shutdown()
+
+
+class Server:
+    """MediaMTX with RTSP, RTMP and HLS, and one user. With `keys`, each is offered encrypted too."""
+
+    def __init__(self, folder, keys=None):
+        if not shutil.which("mediamtx"):
+            pytest.skip("needs mediamtx on PATH")
+        self.ports = {scheme: free_port() for scheme in ("rtsp", "rtsps", "rtmp", "rtmps", "hls")}
+        self.port, media, secure_media = self.ports["rtsp"], free_port() // 2 * 2, free_port() // 2 * 2
+        settings = {f"{scheme}Address": f"127.0.0.1:{port}" for scheme, port in self.ports.items()}
+        for name, port in (("", media), ("s", secure_media)):
+            settings |= {
+                f"{name}rtpAddress": f"127.0.0.1:{port}",
+                f"{name}rtcpAddress": f"127.0.0.1:{port + 1}",
+            }
+        for name in ("rtsp", "rtmp", "hls") if keys else ():
+            settings |= {f"{name}ServerCert": str(keys[0]), f"{name}ServerKey": str(keys[1])}
+            settings[f"{name}Encryption"] = True if name == "hls" else "optional"
+        permissions = [{"action": "read"}, {"action": "publish"}]
+        settings |= {
+            "logLevel": "error",
+            "rtspTransports": ["tcp", "udp"],
+            "hlsVariant": "mpegts",
+            "webrtc": False,
+            "srt": False,
+            "authInternalUsers": [{"user": "viewer", "pass": PASSWORD, "permissions": permissions}],
+            "paths": {"all_others": {}},
+        }
+        self._settings, self._encrypted = Path(folder, "mediamtx.yml"), bool(keys)
+        self._settings.write_text(json.dumps(settings))
         self.start()
 
-    def url(self, path="camera", password=PASSWORD):
-        return f"rtsp://viewer:{password}@127.0.0.1:{self.port}/{path}"
+    def url(self, path="camera", password=PASSWORD, scheme="rtsp"):
+        host = f"{'localhost' if self._encrypted else '127.0.0.1'}:{self.ports[scheme]}"
+        if scheme.startswith("rtmp"):
+            return f"{scheme}://{host}/{path}?user=viewer&pass={password}"
+        if scheme == "hls":
+            return f"http{'s' * self._encrypted}://viewer:{password}@{host}/{path}/index.m3u8"
+        return f"{scheme}://viewer:{password}@{host}/{path}"
 
     def start(self):
         self.process = subprocess.Popen(["mediamtx", self._settings])

@@ -1,5 +1,10 @@
 """Kernels against their slow twins, on seeded and awkward inputs."""
 
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
 import cv2
 import naive
 import numba
@@ -7,6 +12,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scenes import ROOT
 from scipy.sparse.csgraph import shortest_path
 from scipy.spatial.distance import cdist
 
@@ -200,3 +206,17 @@ def allocating():
 def test_a_kernel_cannot_allocate():
     with pytest.raises(numba.core.errors.NumbaError, match="zeros"):
         kernel(allocating)()
+
+
+def test_a_changed_helper_is_not_served_from_the_cache():
+    shutil.copytree(ROOT / "streamsal", "streamsal", ignore=shutil.ignore_patterns("__pycache__"))
+    header = "from streamsal.kernels import inline, kernel\n"
+    Path("streamsal/kernels/outer.py").write_text(
+        f"{header}from streamsal.kernels.inner import helper\n@kernel\ndef answer(): return helper()"
+    )
+    program = "from streamsal.kernels.outer import answer; print(answer(), len(answer.stats.cache_hits))"
+    answers = []
+    for value in (1, 1, 22):
+        Path("streamsal/kernels/inner.py").write_text(f"{header}@inline\ndef helper(): return {value}")
+        answers.append(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert answers == [["1", "0"], ["1", "1"], ["22", "0"]]

@@ -1,47 +1,31 @@
-"""Streams from a real RTSP server, files behind HTTP, and cameras played by FFmpeg's `lavfi` device."""
+"""Streams from real servers: they keep real time and all their sound, fail, and come back."""
 
-import errno
-import http.server
 import json
-import shutil
+import os
+import pty
 import signal
-import ssl
 import subprocess
 import threading
 import time
 import traceback
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from fractions import Fraction
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 
 import av
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from scenes import COMMAND, SAMPLES, eventually, read_video
-from servers import PASSWORD, Camera, Server
+from scenes import COMMAND, SAMPLES, eventually, ffmpeg_command, read_video
+from senders import ROUTES, kept_in, running, sending, write_flashes
+from servers import PASSWORD, Camera, serving
 
 import streamsal
-from streamsal.secrets import redacted
-from streamsal.sources import cameras
+from streamsal.options import Reading
+from streamsal.sinks.video import VideoWriter
 from streamsal.sources.live_clock import LiveClock
-
-
-@pytest.fixture
-def server(tmp_path):
-    if not shutil.which("mediamtx"):
-        pytest.skip("needs mediamtx on PATH")
-    server = Server(tmp_path)
-    yield server
-    server.kill()
-
-
-@pytest.fixture
-def camera(server):
-    with closing(Camera(server.url(), sound=True)) as camera:
-        yield camera
+from streamsal.sources.opening import open_source
 
 
 @contextmanager
@@ -168,102 +152,118 @@ def test_a_live_source_is_retargeted_as_it_comes(cli, server, camera):
     assert read_video("out.mp4")[1][0].shape == (180, 180, 3)
 
 
-class SilentHandler(http.server.SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
-
-
-@contextmanager
-def serving(context=None):
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), SilentHandler) as web:
-        if context:
-            web.socket = context.wrap_socket(web.socket, server_side=True)
-        threading.Thread(target=web.serve_forever, daemon=True).start()
-        try:
-            yield web.server_port
-        finally:
-            web.shutdown()
-
-
-def test_a_file_behind_http_is_a_file(cli):
-    shutil.copy(SAMPLES / "saucer.mp4", "a.mp4")
-    with serving() as port:
-        url, indices = f"http://127.0.0.1:{port}/a.mp4?token=secret", []
-        for frame in streamsal.stream(url, raw=True):
-            indices.append(frame.index)
-            time.sleep(0.5 * (frame.index == 1))
-        assert "secret" not in cli("run", url, "--max-frames", 3)
-    assert indices == list(range(125))
-    assert Path("stream.saliency.mp4").exists()
-
-
-def test_https_needs_a_trusted_certificate(monkeypatch):
-    if not shutil.which("openssl"):
-        pytest.skip("needs openssl on PATH")
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -keyout key -out cert -subj /CN=localhost"
-    subprocess.run(request.split(), check=True, capture_output=True)
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain("cert", "key")
-    shutil.copy(SAMPLES / "saucer.mp4", "a.mp4")
-    with serving(context) as port:
-        with pytest.raises(streamsal.SourceError):
-            next(streamsal.stream(f"https://localhost:{port}/a.mp4"))
-        monkeypatch.setenv("SSL_CERT_FILE", "cert")
-        assert next(streamsal.stream(f"https://localhost:{port}/a.mp4")).index == 0
-
-
-@given(
-    st.text(max_size=6),
-    st.text(max_size=6),
-    st.sampled_from(
-        [
-            "rtsp://user:{}@host:554/a",
-            "http://host/{}",
-            "rtmp://host/app?key={}",
-            "srt://host:9?passphrase={}",
-        ]
-    ),
-)
-def test_no_secret_survives_redaction(before, after, pattern):
-    assert "secret" not in redacted(pattern.format(f"{before}secret{after}"))
-    assert "secret" not in redacted(pattern.format(f"{before}@/#@secret{after}"))
-
-
-def test_a_camera_by_number_or_name(cli, monkeypatch):
-    device = cameras.Camera(0, "Test Card", "lavfi", "testsrc2=size=320x240:rate=30,format=yuyv422,realtime")
-    monkeypatch.setattr(cameras, "list_cameras", lambda: [device])
-    assert cli("cameras") == "0 Test Card\n"
-    assert next(streamsal.stream(0)).image.shape == (240, 320, 3)
-    cli("run", "test card", "-o", "out.mp4", "--duration", 1, "--camera-size", "320x240", "--fps", 30)
-    assert read_video("out.mp4")[0][-1] == pytest.approx(1, abs=0.2)
-
-
-def test_a_missing_camera_is_named(cli):
-    assert "streamsal cameras" in cli("run", "63", "-o", "out.mp4", status=1)
-
-
-@pytest.mark.parametrize(
-    ("code", "word"), [(errno.EBUSY, "busy"), (errno.EACCES, "permission"), (errno.ENOENT, "not connected")]
-)
-def test_a_cameras_failure_says_which(code, word):
-    assert word in str(cameras.camera_error(cameras.Camera(0, "A", "v4l2", "/dev/video0"), code))
-
-
-def test_each_platform_gets_only_its_own_options():
-    asked = {"video_size": "640x480", "framerate": "15"}
-    assert cameras.capture_options("v4l2", (640, 480), Fraction(15)) == [
-        {**asked, "input_format": "mjpeg"},
-        asked,
-    ]
-    assert cameras.capture_options("dshow", (640, 480), Fraction(15)) == [{**asked, "rtbufsize": "64M"}]
-    assert cameras.capture_options("avfoundation", None, None) == [
-        {"framerate": "30", "pixel_format": "nv12"}
-    ]
-
-
 def test_the_clock_keeps_real_time_through_resets_and_jumps():
     clock, tenth = LiveClock(), Fraction(1, 10)
     stamps = [50, 50 + tenth, 0, tenth, 9000, None, 7]
     times = [clock.place(stamp, 100 + index / 10 + 0.01 * (index % 2)) for index, stamp in enumerate(stamps)]
     assert times == pytest.approx([0, 0.1, 0.2, 0.3, 0.4, 0.51, 0.6])
-    assert clock.translated(7 + tenth) == pytest.approx(0.7)
+    assert clock.translated(7 + tenth, 100.7) == pytest.approx(0.7)
+
+
+def test_the_backlog_after_a_stall_keeps_its_stamps():
+    clock, stamps = LiveClock(), [Fraction(index, 10) for index in range(60)]
+    times = [clock.place(stamp, 100 + float(max(stamp, 4) if stamp > 1 else stamp)) for stamp in stamps]
+    assert times == stamps
+
+
+def test_a_senders_report_does_not_move_the_picture():
+    clock = LiveClock()
+    clock.reconnect(rtp=True)
+    shifts = [0] * 5 + [-0.35, 0, -0.35, -0.35] + [0.2] * 5
+    times = [
+        clock.place(Fraction(index / 25 + shift), 100 + index / 25) for index, shift in enumerate(shifts)
+    ]
+    assert times == pytest.approx([index / 25 for index in range(14)], abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def flashes(tmp_path_factory):
+    return write_flashes(tmp_path_factory.mktemp("flashes") / "flashes.mp4", 40)
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_recording_keeps_all_its_sound_in_step(cli, server, flashes, route):
+    with sending(route, flashes, server) as source:
+        cli("run", *source, "-o", "out.mp4", "--opacity", 0, "--duration", 4)
+    kept = kept_in("out.mp4")
+    assert kept.length == pytest.approx(4, abs=0.1)
+    assert np.diff(kept.times).max() < 0.5
+    assert kept.heard > 0.98
+    assert len(kept.flashes) >= 3
+    assert abs(np.median(kept.slips)) < 0.05
+
+
+@pytest.mark.parametrize("rate", [10, 60])
+def test_a_stream_with_no_clock_is_stamped_on_arrival(cli, server, flashes, rate):
+    with sending(f"mjpeg-{rate}", flashes, server) as source:
+        cli("run", *source, "-o", "out.mp4", "--opacity", 0, "--duration", 4)
+    kept = kept_in("out.mp4")
+    assert np.median(np.diff(kept.times)) == pytest.approx(1 / rate, rel=0.2)
+    assert np.median(np.diff(kept.flashes)) == pytest.approx(1, abs=0.05)
+    assert kept.length == pytest.approx(4, abs=0.15)
+
+
+def test_a_duration_ends_although_the_source_has_died(server, camera):
+    with recording(server.url(), "--duration", "3", "-o", "out.mp4") as (process, lines):
+        server.kill()
+        assert process.wait(15) == 0
+    assert len(read_video("out.mp4")[0]) == lines()
+
+
+def test_a_broadcast_that_is_over_is_not_played_again(flashes):
+    with running(ffmpeg_command("-re", "-t", 7, "-i", flashes, "-c", "copy", "-hls_time", 1, "a.m3u8")):
+        eventually(Path("a2.ts").exists)
+        with serving() as site:
+            times = [frame.time for frame in streamsal.stream(f"{site}/a.m3u8", raw=True, duration=30)]
+    assert 2 < times[-1] < 7.5
+
+
+def test_stopping_is_not_reconnecting(server, camera):
+    source = open_source(server.url(), Reading())
+    source.close()
+    assert (source.connected, source.reconnects) == (True, 0)
+
+
+def test_an_error_while_publishing_fails_the_job(cli, server, clip, monkeypatch):
+    def run_out_of_memory(*_):
+        raise MemoryError
+
+    monkeypatch.setattr(VideoWriter, "write", run_out_of_memory)
+    assert "memory" in cli("run", clip, "-o", server.url("out"), status=1)
+
+
+@pytest.mark.parametrize("name", ["a.xml", "coco.json"])
+def test_closing_the_terminal_leaves_whole_files(server, camera, name):
+    Path(name).write_text("earlier")
+    terminal, its_end = pty.openpty()
+    command = [*COMMAND, "run", server.url(), "--annotations", name, "--maps", "maps", "--overwrite"]
+    with subprocess.Popen(command, stderr=its_end) as process:
+        os.close(its_end)
+        eventually(lambda: os.read(terminal, 100_000) and Path("maps/00000020.png").exists(), 60)
+        assert Path(name).read_text() == "earlier"
+        os.close(terminal)
+        process.send_signal(signal.SIGHUP)
+        time.sleep(0.01)
+        process.send_signal(signal.SIGHUP)
+        assert process.wait(15) in (0, -signal.SIGHUP)
+    if name == "a.xml":
+        assert len(ElementTree.parse(name).findall("track/box")) > 1
+    else:
+        assert len(json.loads(Path(name).read_text())["annotations"]) > 10
+
+
+def test_an_earlier_recording_stays_until_the_new_one_is_whole(cli, server, camera):
+    Path("maps").mkdir()
+    earlier = [Path("out.mp4"), Path("maps/00000900.png")]
+    for path in earlier:
+        path.write_text("earlier")
+    outputs = ["-o", "out.mp4", "--maps", "maps", "--overwrite"]
+    for failing in (
+        ["--codec", "gif"],
+        ["--frames", "frames", "--annotations", "/dev/full", "--format", "jsonl"],
+    ):
+        cli("run", server.url(), *outputs, *failing, status=1 + ("gif" in failing))
+        assert [path.read_text() for path in earlier] == ["earlier"] * 2
+    cli("run", server.url(), *outputs, "--max-frames", 3)
+    assert len(read_video("out.mp4")[0]) == len(list(Path("maps").iterdir())) == 3
+    assert not list(Path().rglob("*earlier*"))

@@ -126,9 +126,15 @@ def test_settings_are_frozen_and_checked():
         lambda: Pisa(colour=False, structure=False),
         lambda: FPisa(smoothing_arm=99),
         lambda: Sbd(ridge=0),
+        lambda: Sbd(patch_size=2.5),
+        lambda: Pisa(centre_falloff=float("nan")),
+        lambda: FPisa(cluster_divisors=(1,)),
+        lambda: FPisa(tolerance="60"),
+        lambda: streamsal.stream("a.mp4", max_frames=2.5),
+        lambda: streamsal.stream("a.mp4", threads=1.5),
         lambda: Detector("nope"),
     ):
-        with pytest.raises(ValueError, match=r"must be|Choose from"):
+        with pytest.raises(streamsal.UsageError, match=r"must be|Choose from"):
             make()
 
 
@@ -143,3 +149,25 @@ def test_a_callers_own_method(clip, raw):
     assert centre_of(next(streamsal.stream(clip, Redness(), raw)).saliency) == pytest.approx(
         (0.3, 0.45), abs=0.02
     )
+
+
+@pytest.mark.parametrize(("method", "shortest"), [(FPisa(), 18), (Pisa(), 6), (Sbd(), 64)], ids=type)
+def test_sizes_are_checked_before_a_kernel_sees_them(method, shortest):
+    for size in ((shortest - 1, 200), (200, shortest - 1), (0, 0), (100.5, 100), (10**5, 10**5)):
+        with pytest.raises(streamsal.UsageError):
+            method.prepare(*size)
+    mapper, image = method.prepare(shortest, shortest), disc_scene((0.5, 0.5), size=(shortest, shortest))
+    assert 0 <= mapper(image).min() <= mapper(image).max() <= 1
+    for other in (image[1:], image[..., 0], np.float32(image)):
+        with pytest.raises(streamsal.UsageError):
+            mapper(other)
+
+
+def test_a_callers_method_fails_with_its_own_error(clip):
+    class Forgetful:
+        def prepare(self, height, width):
+            return lambda image: np.load("weights.npy")
+
+    with pytest.raises(FileNotFoundError, match=r"weights\.npy") as raised:
+        streamsal.retarget(clip, "out.mp4", "1:1", method=Forgetful())
+    assert not isinstance(raised.value, streamsal.StreamsalError)

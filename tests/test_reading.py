@@ -201,7 +201,7 @@ def test_a_still_track_is_not_the_video():
     with av.open("in.mp4", "w") as output:
         streams = [output.add_stream("libx264", 25, width=width, height=180) for width in (640, 320)]
         for stream, count in zip(streams, (1, 5), strict=True):
-            for image in moving_disc(count, (stream.width, 180)):
+            for image in moving_disc(count, (stream.codec_context.width, 180)):
                 output.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
             output.mux(stream.encode(None))
     assert [frame.image.shape[1] for frame in frames_of("in.mp4")] == [320] * 5
@@ -303,7 +303,7 @@ def test_a_picture_past_the_limit_is_refused(cli):
 
 
 def cut_short(name, share):
-    data = write_video(name, noisy(moving_disc(40), 6), muxer={"movflags": "faststart"}).read_bytes()
+    data = write_video(name, noisy(moving_disc(40), 6), faststart=True).read_bytes()
     Path(name).write_bytes(data[: int(len(data) * share)])
 
 
@@ -337,7 +337,7 @@ def test_a_truncated_picture_is_never_passed_off_as_whole(suffix):
 def test_corruption_ends_in_a_result_or_a_clear_error(name):
     from streamsal.cli import invoke
 
-    healthy = write_video(name, moving_disc(20), sounds=["aac"], muxer={"movflags": "faststart"}).read_bytes()
+    healthy = write_video(name, moving_disc(20), sounds=["aac"], faststart=True).read_bytes()
     random, statuses = np.random.default_rng(0), set()
     for attempt in range(30):
         data = np.frombuffer(healthy, np.uint8).copy()

@@ -49,7 +49,8 @@ def test_the_default_output_plays_in_browsers(cli, clip):
     said = cli("run", clip, "--stats", "stats.json")
     assert all(word in said for word in ("clusters", "p95", "25 frames", "clip.saliency.mp4"))
     with av.open("clip.saliency.mp4") as container:
-        assert (container.streams.video[0].name, container.streams.video[0].pix_fmt) == ("h264", "yuv420p")
+        video = container.streams.video[0].codec_context
+        assert (video.name, video.pix_fmt) == ("h264", "yuv420p")
     data = Path("clip.saliency.mp4").read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")
     assert cv2.VideoCapture("clip.saliency.mp4").get(cv2.CAP_PROP_FRAME_COUNT) == 25
@@ -316,3 +317,27 @@ def test_a_process_of_its_own_gives_the_maps_of_stream(method):
     cv2.setNumThreads(4)
     expected = [frame.saliency for frame in streamsal.stream(source, method, max_frames=40)]
     assert np.array_equal(read_video("maps.mkv", "gray")[1], expected)
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("run -o a.mp4 --output b.mp4", "2 times"),
+        ("run --annotations a.jsonl --annotations b.xml", "2 times"),
+        ("retarget --aspect 1:1 --crops a.jsonl --crops b.jsonl", "2 times"),
+        ("run --annotations - --format jsonl", "Name a file"),
+        ("run --maps -", "Name a file"),
+        ("run --stats -", "Name a file"),
+        ("retarget --aspect 1:1 --crops a.csv", "holds JSON"),
+        ("run --stats a.xml", "holds JSON"),
+        ("run --frames a.mp4", "folder of pictures"),
+        ("run --maps a.npy", "folder of pictures"),
+    ],
+)
+def test_an_option_does_what_it_says_or_is_refused(cli, clip, command, cause):
+    assert cause in cli(*command.split(), clip, status=2)
+    assert os.listdir() == [clip.name]
+
+
+def test_a_setting_that_the_codec_lacks_is_reported(cli, clip):
+    assert cli("run", clip, "-o", "a.avi", "--crf", 20, "-q") == "Warning: mpeg4 has no --crf.\n"

@@ -233,7 +233,7 @@ def _regions(estimate: Estimate, level: int, smallest: float) -> tuple[Integers,
     """The connected parts of the map at or above `level`, largest first."""
     bright = (estimate.coarse >= (level - 0.5) / 255).view(np.uint8)
     _, parts, boxes, _ = cv2.connectedComponentsWithStats(bright)
-    masses = np.bincount(parts.reshape(-1), estimate.coarse.reshape(-1))
+    masses = np.bincount(np.asarray(parts, np.int32).reshape(-1), estimate.coarse.reshape(-1))
     regions = [
         _Region((label,), x, y, x + width, y + height, area, float(masses[label]))
         for label, (x, y, width, height, area) in enumerate(boxes.tolist())

@@ -9,7 +9,7 @@ from distributed import Client, Future, KilledWorker, get_worker
 from streamsal.batch.tasks import Outcome, Progress, Task
 from streamsal.errors import StreamsalError
 from streamsal.opencv import load_opencv
-from streamsal.secrets import redacted_within
+from streamsal.secrets import shown
 
 _CONNECT_SECONDS = 10
 
@@ -36,7 +36,7 @@ def run_on_cluster(tasks: list[Task], address: str) -> Generator[tuple[Task, Pro
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
-        raise StreamsalError(f"No Dask scheduler answers at {redacted_within(address)}.") from None
+        raise StreamsalError(f"No Dask scheduler answers at {shown(address)}.") from None
     messages: SimpleQueue[tuple[int, Progress | Outcome]] = SimpleQueue()
     topic = f"streamsal-{uuid.uuid4()}"
     with client:

@@ -19,6 +19,7 @@ from streamsal.options import (
     Reframing,
     require,
 )
+from streamsal.secrets import require_file_name
 
 RECORDS = ".streamsal"
 """The folder within an output folder that remembers what was written."""
@@ -100,6 +101,8 @@ class Progress(NamedTuple):
 
 def find_tasks(folder: Path, out: Path, recipe: Recipe) -> list[Task]:
     """A task for each video and picture, largest first so that no long one is left for the end."""
+    require_file_name(folder)
+    require_file_name(out)
     if not folder.is_dir():
         raise MissingSourceError(f"{folder} is not a folder.")
     folder, out = folder.resolve(), out.resolve()

@@ -3,17 +3,30 @@
 import os
 import sys
 import threading
+from collections import Counter
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from streamsal import __version__
 from streamsal.cli import batch, bench, cameras, evaluate, retarget, run
 from streamsal.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
 from streamsal.errors import StoppedError, StreamsalError, UsageError
-from streamsal.secrets import redacted_within
+from streamsal.secrets import without_secrets
 from streamsal.text import printable
+
+
+class _Command(TyperCommand):
+    def parse_args(self, context: Any, arguments: list[str]) -> list[str]:
+        """Refuse a second value for an option that names a file, since it would replace the first."""
+        _, _, given = self.make_parser(context).parse_args(list(arguments))
+        for option, count in Counter(given).items():
+            if count > 1 and option.metavar in ("PATH", "FOLDER") and not option.multiple:
+                raise UsageError(f"{option.opts[0]} is given {count} times, and takes one name.")
+        return super().parse_args(context, arguments)
+
 
 app = typer.Typer(
     rich_markup_mode=None,
@@ -30,7 +43,7 @@ _COMMANDS: dict[str, Callable[..., int | None]] = {
     "cameras": cameras.cameras,
 }
 for name, command in _COMMANDS.items():
-    app.command(name)(command)
+    app.command(name, cls=_Command)(command)
 
 
 @app.callback(invoke_without_command=True)
@@ -44,33 +57,31 @@ def _top(
         raise typer.Exit(0 if version else WRONG_USAGE)
 
 
-def _fail(message: str, error: BaseException, status: int) -> int:
-    for line in [*message.split("\n"), *getattr(error, "__notes__", ())]:
+def _fail(message: str, error: BaseException, status: int, arguments: list[str]) -> int:
+    for line in [*without_secrets(message, arguments).split("\n"), *getattr(error, "__notes__", ())]:
         print(printable(line), file=sys.stderr)
     return status
 
 
-def invoke(arguments: list[str] | None = None) -> int:
+def invoke(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
     try:
         return int(app(arguments, prog_name="streamsal", standalone_mode=False) or 0)
     except typer.TyperException as error:
-        message = redacted_within(error.format_message())
-        return _fail(
-            f"Error: {message}\nSee `streamsal --help`, or `streamsal COMMAND --help`.", error, WRONG_USAGE
-        )
+        message = f"Error: {error.format_message()}\nSee `streamsal --help`, or `streamsal COMMAND --help`."
+        return _fail(message, error, WRONG_USAGE, arguments)
     except (StoppedError, KeyboardInterrupt, typer.Abort) as error:
-        return _fail("Interrupted.", error, INTERRUPTED)
-    except StreamsalError as error:
-        return _fail(f"Error: {error}", error, WRONG_USAGE if isinstance(error, UsageError) else FAILED)
-    except ImportError as error:
-        return _fail(f"Error: {error}", error, FAILED)
+        return _fail("Interrupted.", error, INTERRUPTED, arguments)
+    except (StreamsalError, ImportError) as error:
+        return _fail(
+            f"Error: {error}", error, WRONG_USAGE if isinstance(error, UsageError) else FAILED, arguments
+        )
     except MemoryError as error:
-        return _fail("Error: There is not enough memory. Try fewer --threads.", error, FAILED)
+        return _fail("Error: There is not enough memory. Try fewer --threads.", error, FAILED, arguments)
 
 
 def main() -> None:
-    status = invoke()
+    status = invoke(sys.argv[1:])
     if any(thread.name.startswith("streamsal") for thread in threading.enumerate()):
         # Every file is closed. A thread still inside FFmpeg or the compiler would only upset a tidy exit.
         sys.stdout.flush()

@@ -1,6 +1,5 @@
 """The console of a batch: a bar for each file in work, one for all, and a summary."""
 
-import signal
 from collections import Counter
 from contextlib import closing, nullcontext
 from pathlib import Path
@@ -9,13 +8,14 @@ from rich import progress
 
 from streamsal.batch.dispatch import Events
 from streamsal.batch.tasks import Outcome
+from streamsal.cli.signals import stopping_by_signal
 from streamsal.cli.status import DAMAGED, DONE, FAILED
 from streamsal.cli.terminal import console, say
 from streamsal.errors import StoppedError
 from streamsal.text import printable
 
 
-def _stop(*_: object) -> None:
+def _stop() -> None:
     raise StoppedError("Stopped.")
 
 
@@ -39,26 +39,22 @@ def watch_batch(events: Events, count: int, *, quiet: bool) -> int:
         dict[Path, progress.TaskID](),
         dict[Path, Outcome](),
     )
-    before = signal.signal(signal.SIGTERM, _stop)
-    try:
-        with closing(events), nullcontext() if bars.disable else bars:
-            for task, event in events:
-                if isinstance(event, Outcome):
-                    outcomes[task.name] = event
-                    bars.advance(overall)
-                    if task.name in rows:
-                        bars.remove_task(rows.pop(task.name))
-                    if bars.disable and not quiet and event.state != "skipped":
-                        say(f"[{len(outcomes)}/{count}] {event.state}: {task.name}")
-                else:
-                    if task.name not in rows:
-                        rows[task.name] = bars.add_task("")
-                    description = printable(f"{event.activity} {task.name}")
-                    bars.update(
-                        rows[task.name], description=description, completed=event.frames, total=event.expected
-                    )
-    finally:
-        signal.signal(signal.SIGTERM, before)
+    with stopping_by_signal(_stop), closing(events), nullcontext() if bars.disable else bars:
+        for task, event in events:
+            if isinstance(event, Outcome):
+                outcomes[task.name] = event
+                bars.advance(overall)
+                if task.name in rows:
+                    bars.remove_task(rows.pop(task.name))
+                if bars.disable and not quiet and event.state != "skipped":
+                    say(f"[{len(outcomes)}/{count}] {event.state}: {task.name}")
+            else:
+                if task.name not in rows:
+                    rows[task.name] = bars.add_task("")
+                description = printable(f"{event.activity} {task.name}")
+                bars.update(
+                    rows[task.name], description=description, completed=event.frames, total=event.expected
+                )
     return _summarise(outcomes, quiet=quiet)
 
 

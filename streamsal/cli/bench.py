@@ -39,7 +39,7 @@ def bench(
     if not quiet:
         announce_compiling()
     with Outputs([local_path(source) if source else None], overwrite=overwrite) as outputs:
-        json_file = outputs.add(Path(json_path)) if json_path and json_path != "-" else None
+        json_file = outputs.add(Path(json_path), json=True) if json_path and json_path != "-" else None
         pictures = sample_pictures(source, max_frames)
         width, height = pictures[0][0].width, pictures[0][0].height
         figures = {}

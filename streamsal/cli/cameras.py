@@ -9,7 +9,7 @@ from streamsal.text import printable
 def cameras() -> None:
     """List cameras, by the numbers and names that SOURCE takes."""
     own_process()
-    from streamsal.sources.cameras import list_cameras
+    from streamsal.sources.camera_list import list_cameras
 
     found = list_cameras()
     for camera in found:

@@ -1,6 +1,5 @@
 """The live console of a job: progress, and where each frame's time goes."""
 
-import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -12,6 +11,7 @@ from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 
+from streamsal.cli.signals import stopping_by_signal
 from streamsal.cli.status import DAMAGED, DONE
 from streamsal.cli.terminal import console, plain_table, say
 from streamsal.errors import StoppedError
@@ -20,6 +20,7 @@ from streamsal.report import Report
 
 _PLAIN_SECONDS = 10
 """How often progress is printed where there is no terminal to redraw."""
+_NOTE_SECONDS = 0.25
 
 
 class _CompileNotice(event.Listener):
@@ -99,20 +100,24 @@ def _showing(report: Report) -> Iterator[None]:
 
 
 @contextmanager
-def _stopping_by_signal(stop: threading.Event) -> Iterator[None]:
-    """A signal asks the job to stop between frames, so that files are whole. A second one insists."""
+def _telling_notes(report: Report) -> Iterator[None]:
+    """Print each note soon after it is made, since a live run may go on for hours."""
+    finished = threading.Event()
 
-    def handle(*_: object) -> None:
-        if stop.is_set():
-            raise KeyboardInterrupt
-        stop.set()
+    def keep_telling() -> None:
+        told, last_round = 0, False
+        while not last_round:
+            last_round = finished.wait(_NOTE_SECONDS)
+            for note in report.notes[told:]:
+                say(f"Warning: {note}", "yellow")
+                told += 1
 
-    before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
+    (teller := threading.Thread(target=keep_telling, daemon=True)).start()
     try:
         yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
+        finished.set()
+        teller.join()
 
 
 def watch(job: Job, *, quiet: bool) -> int:
@@ -121,7 +126,11 @@ def watch(job: Job, *, quiet: bool) -> int:
     report = session.report
     if not quiet:
         announce_compiling()
-    with _stopping_by_signal(session.stop), nullcontext() if quiet else _showing(report):
+    with (
+        stopping_by_signal(session.stop.set),
+        _telling_notes(report),
+        nullcontext() if quiet else _showing(report),
+    ):
         try:
             job.perform(session)
         except StoppedError:
@@ -133,6 +142,6 @@ def watch(job: Job, *, quiet: bool) -> int:
         say(f"{report.frames} frames, {_counts(report)}", "bold")
     for path in () if quiet else report.written:
         say(f"Wrote {path}", "green")
-    for warning in filter(None, [*report.notes, report.damage]):
-        say(f"Warning: {warning}", "yellow")
+    if report.damage:
+        say(f"Warning: {report.damage}", "yellow")
     return DAMAGED if report.damage else DONE

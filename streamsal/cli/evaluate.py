@@ -60,7 +60,7 @@ def evaluate(
     with Outputs(
         [path for item in items for path in (item.source, *item.masks.values())], overwrite=overwrite
     ) as outputs:
-        json_file = outputs.add(Path(json_path)) if json_path and json_path != "-" else None
+        json_file = outputs.add(Path(json_path), json=True) if json_path and json_path != "-" else None
         plot_file = plot and outputs.add(plot)
         for item in track(
             items, "Scoring", console=console, transient=True, disable=quiet or not console.is_terminal

@@ -8,6 +8,7 @@ import numpy as np
 
 from streamsal.arrays import Bytes
 from streamsal.errors import MissingSourceError, SourceError
+from streamsal.secrets import require_file_name
 from streamsal.sources.folder import natural_order, pictures_in
 
 
@@ -29,6 +30,7 @@ def pictures_by_frame(folder: Path, name: str, *, clip: bool) -> dict[int, Path]
 
 
 def items_of(root: Path) -> list[Item]:
+    require_file_name(root)
     if not root.is_dir():
         raise MissingSourceError(f"{root} is not a folder.")
     images, videos = root / "images", root / "videos"

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.integrate import trapezoid
 
 from streamsal.arrays import Bytes, Doubles
 
@@ -58,11 +59,11 @@ def score(saliency: Bytes, mask: Mask) -> Scores:
         precisions=hits / np.maximum(marked, 1),
         recalls=hits / subject,
         f_curve=(1 + _BETA_SQUARED) * hits / (_BETA_SQUARED * subject + marked),
-        adaptive_precision=adaptive_hits / max(adaptive_marked, 1),
+        adaptive_precision=adaptive_hits / max(int(adaptive_marked), 1),
         adaptive_recall=adaptive_hits / subject,
         adaptive_f=(1 + _BETA_SQUARED) * adaptive_hits / (_BETA_SQUARED * subject + adaptive_marked),
         mae=float((1 - values) @ inside + values @ outside) / mask.size,
-        auc=float(-np.trapezoid(np.r_[hits / subject, 0], np.r_[false_rates, 0])),
+        auc=float(-trapezoid(np.r_[hits / subject, 0], np.r_[false_rates, 0])),
         s_measure=structure_measure(np.asarray(cv2.LUT(saliency, values), np.float64), mask),
         j=inside[128:].sum() / (subject + outside[128:].sum()),
     )

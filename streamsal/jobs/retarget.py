@@ -18,6 +18,7 @@ from streamsal.reframing.live import LiveCamera
 from streamsal.reframing.pad import plan_pad
 from streamsal.reframing.profiles import Survey
 from streamsal.reframing.warp import plan_warp
+from streamsal.secrets import require_file_name
 from streamsal.sinks.destination import Destination
 from streamsal.sinks.preview import Preview
 from streamsal.sinks.sink import DrawnSink, Sink
@@ -55,6 +56,8 @@ class RetargetJob(Job):
     from_crops: Path | None = None
 
     def __post_init__(self) -> None:
+        if self.from_crops:
+            require_file_name(self.from_crops)
         require(self.reframing.ratio or self.from_crops, "Say what shape to make, as in --aspect 9:16.")
         if self.reframing.mode == "warp" and (self.crops or self.from_crops):
             raise UsageError("A warp keeps the whole picture, so it has no crop path. Choose crop or pad.")
@@ -65,7 +68,7 @@ class RetargetJob(Job):
             edited = EditedPath(self.from_crops) if self.from_crops else None
             outputs.protect([self.from_crops] if self.from_crops else [])
             destination = Destination(self.output, self.encoder, outputs) if self.output else None
-            crops = self.crops and outputs.add(self.crops)
+            crops = self.crops and outputs.add(self.crops, json=True)
             pump = session.open()
             source = pump.source
             unnamed = not (destination or crops or self.show)

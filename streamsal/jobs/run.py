@@ -53,7 +53,7 @@ class RunJob(Job):
             if frames:
                 sinks.append(own(self._frame_saver(frames.begin(in_place=source.live))))
             if annotations and kind:
-                path = annotations.begin(in_place=source.live)
+                path = annotations.begin(in_place=source.live and kind.grows)
                 sinks.append(own(kind(path, source, self.labelling, frames_saved=bool(frames))))
 
             analysed = pump.analysed(Analyser(self.analysis))

@@ -57,7 +57,7 @@ class Session:
     def writing(self) -> Iterator[None]:
         """At the end of this block, sinks and pumps are closed, and then the outputs are committed."""
         with self.outputs:
-            stats = self.job.stats and self.outputs.add(self.job.stats)
+            stats = self.job.stats and self.outputs.add(self.job.stats, json=True)
             with self._open:
                 yield
             if stats:
@@ -66,9 +66,11 @@ class Session:
 
     def open(self) -> Pump:
         source = interruptibly(lambda: open_source(self.job.source, self.job.reading, self.stop), self.stop)
+        pump = self._open.enter_context(Pump(source, self.stop))
+        self.report.notes += source.notes
         if isinstance(source, FolderSource):
             self.outputs.protect(source.paths)
-        return self._open.enter_context(Pump(source, self.stop))
+        return pump
 
     def own(self, part: Closable) -> Closable:
         """Close `part` when the job ends, however it ends."""
@@ -97,14 +99,22 @@ class Session:
         # Stopping is how a live run or a mere preview ends.
         ends_by_stopping = source.live or (keeps and self.job.show and not self.outputs.all)
         try:
-            for item in items:
+            for item in self._blameless(items):
                 with recording(item.source.laps):
                     for sink in sinks:
                         sink.write(item)
                 self.outputs.worth_keeping = keeps
                 report.count(item.source.laps, item.source.arrived)
-                report.dropped, report.reconnects = pump.dropped, source.reconnects
+                report.dropped, report.reconnects = source.dropped, source.reconnects
         except StoppedError:
             if not ends_by_stopping:
                 raise
         report.damage = source.damage_report
+
+    def _blameless(self, items: Iterable[Item]) -> Iterator[Item]:
+        """What fails in making an item, as a caller's method may, is no failure to write."""
+        try:
+            yield from items
+        except Exception as error:
+            self.outputs.blameless = error
+            raise

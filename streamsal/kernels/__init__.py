@@ -3,11 +3,11 @@
 Three habits keep the loops vectorised. Arrays are contiguous and planar. An inner loop indexes
 row views with its bare counter, so the compiler sees that no index is negative. Constants are cast
 to the loop's own type, since numba widens bare numbers to 64 bits.
-
-numba's cache notices changes only in a kernel's own file: delete it after editing `blocks.py`.
 """
 
 from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
@@ -23,9 +23,15 @@ _OPTIONS: dict[str, Any] = {
     "_nrt": False,
 }
 
+_SOURCES = [path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))]
+_DIGEST = sha256(repr([_SOURCES, numba.config.BOUNDSCHECK]).encode()).hexdigest()[:12]  # type: ignore[attr-defined]
+"""Stands for the source of every kernel, and the options that they are compiled with."""
+
 
 def kernel(function: Function) -> Function:
     """Compile on first use, and cache the result on disk where there is a place for it."""
+    # numba watches only the function's own file, and names the cached code after the function.
+    function.__qualname__ += f"_{_DIGEST}"
     try:
         return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
     except RuntimeError:  # a read-only installation with no writable home

@@ -9,11 +9,15 @@ from streamsal.arrays import Bytes, Floats, floats, sharpened
 from streamsal.kernels import crosses, gradients
 from streamsal.methods.cue import MOST_CLUSTERS, Budget, Cue, Priors
 from streamsal.methods.descriptors import ColourDescriptor, Regions, StructureDescriptor
-from streamsal.methods.protocol import Mapper, require_between
+from streamsal.methods.protocol import Mapper, guarded, require_between, require_whole
+from streamsal.options import require
 from streamsal.timing import lap
 
 _RANK_CUT = 30
 _SIGMOID_SLOPE = 10
+_SHORTEST_SIDE = 6
+"""A smaller picture holds none of the pixels from which clusters are seeded."""
+_LONGEST_SIDE = 8192
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,15 +48,18 @@ class _Settings:
     most_clusters: int
 
     def __post_init__(self) -> None:
-        if not (self.colour or self.structure):
-            raise ValueError("At least one of colour and structure must be on.")
-        require_between(2, MOST_CLUSTERS, most_clusters=self.most_clusters)
-        require_between(0, 255, tolerance=self.tolerance)
-        require_between(0, crosses.LONGEST_SMOOTHING_ARM, smoothing_arm=self.smoothing_arm)
-        require_between(
+        require(self.colour or self.structure, "At least one of colour and structure must be on.")
+        require_whole(2, MOST_CLUSTERS, most_clusters=self.most_clusters)
+        require_whole(0, 255, tolerance=self.tolerance)
+        require_whole(0, crosses.LONGEST_SMOOTHING_ARM, smoothing_arm=self.smoothing_arm)
+        require_whole(
             0, crosses.LONGEST_VOTING_ARM, colour_arm=self.colour_arm, structure_radius=self.structure_radius
         )
-        require_between(1, 100, border_width=self.border_width, cluster_divisors=min(self.cluster_divisors))
+        require_whole(1, 100, border_width=self.border_width)
+        require(np.shape(self.cluster_divisors) == (2,), "cluster_divisors must be a pair of numbers.")
+        for divisor in self.cluster_divisors:
+            require_whole(1, 10_000, cluster_divisors=divisor)
+        require_between(0, 1e6, centre_falloff=self.centre_falloff, border_strength=self.border_strength)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -72,9 +79,10 @@ class Pisa(_Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        require_between(2, 256, levels=self.levels)
+        require_whole(2, 256, levels=self.levels)
 
     def prepare(self, height: int, width: int) -> Mapper:
+        require_whole(_SHORTEST_SIDE, _LONGEST_SIDE, height=height, width=width)
         planes = np.zeros((3, height, width), np.uint8)
         contrast = _Contrast(self, height, width)
 
@@ -82,7 +90,7 @@ class Pisa(_Settings):
             cv2.split(image, list(planes))
             return _finished(cheapest_level(contrast(planes), self.levels))
 
-        return mapper
+        return guarded(mapper, height, width)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,6 +108,7 @@ class FPisa(_Settings):
     most_clusters: int = 32
 
     def prepare(self, height: int, width: int) -> Mapper:
+        require_whole(3 * _SHORTEST_SIDE, _LONGEST_SIDE, height=height, width=width)
         planes = np.zeros((3, height, width), np.uint8)
         scratch = np.zeros(width, np.int32)
         samples = np.zeros((3, height // 3, width // 3), np.uint8)
@@ -111,7 +120,7 @@ class FPisa(_Settings):
             lap("method/subsample")
             return _finished(contrast(samples))
 
-        return mapper
+        return guarded(mapper, height, width)
 
 
 def cheapest_level(filtered: Floats, levels: int) -> Floats:

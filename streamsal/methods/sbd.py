@@ -7,8 +7,9 @@ import numpy as np
 
 from streamsal.arrays import Bytes, Floats, Integers, floats, sharpened, stretched
 from streamsal.kernels import patches, superpixels
-from streamsal.methods.protocol import Mapper, require_between
+from streamsal.methods.protocol import Mapper, guarded, require_between, require_whole
 from streamsal.methods.superpixels import Superpixels
+from streamsal.options import require
 from streamsal.picture import resize
 from streamsal.timing import lap
 
@@ -17,6 +18,8 @@ _OPPONENT = np.array([[1 / 3, 1 / 3, 1 / 3], [0, -1, 1], [1, -0.5, -0.5]], np.fl
 _LAB_SPAN = np.array([100, 255, 255], np.float32)
 _LAB_TO_UNIT = np.column_stack([np.diag(1 / _LAB_SPAN), [0, 0.5, 0.5]])
 _FINAL_SLOPE = 7
+_MOST_PIXELS = 580_000
+"""A larger picture has more superpixels than a label of ten bits can number."""
 _GROUPS = np.array([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]], np.float64)
 """Which of top, bottom, left and right make up each group."""
 
@@ -36,14 +39,16 @@ class Sbd:
     """The path length, in Lab units, over which superpixels share saliency."""
 
     def __post_init__(self) -> None:
-        require_between(1, 7, patch_size=self.patch_size)
+        require_whole(1, 7, patch_size=self.patch_size)
         require_between(0, 0.5, border_share=self.border_share)
         require_between(1e-8, 1, ridge=self.ridge)
-        require_between(2, 256, histogram_bins=self.histogram_bins)
+        require_whole(2, 256, histogram_bins=self.histogram_bins)
         require_between(0.1, 1000, geodesic_spread=self.geodesic_spread)
 
     def prepare(self, height: int, width: int) -> Mapper:
-        return SbdMapper(self, height // 2, width // 2)
+        require_whole(2 * superpixels.WINDOW, _MOST_PIXELS, height=height, width=width)
+        require(height * width <= _MOST_PIXELS, f"SBD takes pictures of at most {_MOST_PIXELS:,} pixels.")
+        return guarded(SbdMapper(self, height // 2, width // 2), height, width)
 
 
 class _Scale:

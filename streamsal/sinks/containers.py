@@ -57,7 +57,7 @@ _DEFAULTS = {
     "libvpx-vp9": {"crf": "32", "b": "0", "deadline": "realtime", "cpu-used": "7", "row-mt": "1"},
     "libvpx": {"crf": "10", "b": "20M", "deadline": "realtime", "auto-alt-ref": "0"},
     "libsvtav1": {"crf": "35", "preset": "10"},
-    "prores_ks": {"qscale": "4", "bits_per_mb": "8000"},
+    "prores_ks": {"flags": "+qscale", "global_quality": "472"},  # a quantiser of 4, in 118ths
     "mpeg4": {"qmin": "3", "qmax": "3"},
     "mjpeg": {"qmin": "3", "qmax": "3"},
     "ffv1": {"level": "3", "slices": "4"},
@@ -90,15 +90,25 @@ def pixel_format(codec: av.Codec, *, transparent: bool) -> str:
     return next((name for name in liked if name in offered), offered[0])
 
 
+def _chosen_settings(encoder: Encoder) -> dict[str, str]:
+    settings = {"crf": None if encoder.crf is None else f"{encoder.crf:g}", "preset": encoder.preset}
+    return {name: value for name, value in settings.items() if value}
+
+
+def ignored_settings(codec: av.Codec, encoder: Encoder) -> list[str]:
+    """The user's settings that this codec does not have."""
+    known = {option.name for option in codec.create().supported_options.private}
+    return [name for name in _chosen_settings(encoder) if name not in known]
+
+
 def codec_options(codec: av.Codec, encoder: Encoder, size: tuple[int, int], *, live: bool) -> dict[str, str]:
     options = dict(_DEFAULTS.get(codec.name, {}))
     if codec.name == "ffv1" and min(size) < 16:  # too small to be cut into slices
         options = {"level": "1"}
-    if encoder.crf is not None:
-        options["crf"] = f"{encoder.crf:g}"
-    if encoder.preset:
-        options["preset"] = encoder.preset
-    elif codec.name == "libx264" and not live:  # The frames that x264 looks ahead are most of a job's memory.
+    ignored = ignored_settings(codec, encoder)
+    options |= {name: value for name, value in _chosen_settings(encoder).items() if name not in ignored}
+    # The frames that x264 looks ahead are most of a job's memory.
+    if codec.name == "libx264" and not (live or encoder.preset):
         options["x264-params"] = "rc-lookahead=4:sync-lookahead=1"
     if live and codec.name in ("libx264", "libx265"):
         options |= {"tune": "zerolatency", "forced-idr": "1"}

@@ -4,8 +4,8 @@ import threading
 from pathlib import Path
 
 from streamsal.options import Encoder, require
-from streamsal.secrets import is_url, redacted, scheme_of
-from streamsal.sinks.containers import CONTAINERS, RTSP, chosen_codec
+from streamsal.secrets import is_url, redacted, require_file_name, scheme_of, shown
+from streamsal.sinks.containers import CONTAINERS, RTSP, chosen_codec, ignored_settings
 from streamsal.sinks.pictures import WRITABLE_SUFFIXES, PictureWriter
 from streamsal.sinks.publish import Publisher
 from streamsal.sinks.sink import Writer
@@ -19,6 +19,7 @@ class Destination:
     """Checked when it is made, and opened once the source is."""
 
     def __init__(self, name: str, encoder: Encoder, outputs: Outputs) -> None:
+        name = name.strip() if is_url(name.strip()) else name
         self._name, self._encoder = name, encoder
         suffix = Path(name).suffix.lower()
         if is_url(name):
@@ -27,9 +28,11 @@ class Destination:
                 f"Cannot publish to {redacted(name)}: only rtsp:// is supported.",
             )
         else:
+            require_file_name(name)
             endings = [*CONTAINERS, *WRITABLE_SUFFIXES]
             require(
-                suffix in endings, f"Cannot tell what to write to {name}. End the name in {' '.join(endings)}"
+                suffix in endings,
+                f"Cannot tell what to write to {shown(name)}. End the name in {' '.join(endings)}",
             )
         self._container = RTSP if is_url(name) else CONTAINERS.get(suffix)
         if self._container:
@@ -60,6 +63,8 @@ class Destination:
         form = VideoFormat(
             self._container, self._encoder, size, tracks, transparent and bool(self._container.with_alpha)
         )
+        codec = chosen_codec(form.container, form.encoder, transparent=form.transparent)
+        notes += [f"{codec.name} has no --{name}." for name in ignored_settings(codec, form.encoder)]
         if self._output is None:
-            return Publisher(self._name, source, form, stop)
+            return Publisher(self._name, source, form, notes, stop)
         return VideoWriter(f"file:{self._output.begin(in_place=source.live)}", source, form)

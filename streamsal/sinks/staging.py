@@ -14,7 +14,12 @@ from typing import Self
 
 import av
 
-from streamsal.errors import OutputError, StreamsalError
+from streamsal.errors import OutputError, StreamsalError, UsageError
+from streamsal.options import PICTURE_SUFFIXES
+from streamsal.secrets import require_file_name
+
+_OTHER_ENDINGS = "csv tsv xml yaml yml toml xls xlsx html edl npy zip mp4 mov mkv webm avi gif"
+_OTHER_FORMATS = PICTURE_SUFFIXES | {f".{ending}" for ending in _OTHER_ENDINGS.split()}
 
 
 @dataclass(frozen=True)
@@ -40,6 +45,8 @@ class Output:
     tag: str
     """Sets the partial result's name apart."""
     partial: Path | None = field(default=None, init=False)
+    earlier: Path | None = field(default=None, init=False)
+    """Where the files that a live recording replaces wait until it has ended well."""
 
     @property
     def target(self) -> Path:
@@ -49,13 +56,14 @@ class Output:
     def begin(self, *, in_place: bool = False) -> Path:
         """Return where to write. A live recording is written `in_place`, to survive a crash."""
         target = self.target
-        if self.numbered and in_place:
-            self._clear()
-            target.mkdir(exist_ok=True)
-        if in_place or _is_device(self.path):
+        if _is_device(self.path):
             return self.path.absolute()
-        name = f"{target.stem[:50]}.partial-{self.tag}{'' if self.numbered else self.path.suffix}"
-        self.partial = (target if target.is_dir() else target.parent) / name
+        if in_place:
+            self._set_earlier_aside()
+            if self.numbered:
+                target.mkdir(exist_ok=True)
+            return self.path.absolute()
+        self.partial = self._beside("partial")
         if self.numbered:
             self.partial.mkdir()
         else:
@@ -63,7 +71,32 @@ class Output:
             self.partial.touch(exist_ok=False)
         return self.partial
 
+    def _beside(self, word: str) -> Path:
+        target = self.target
+        name = f"{target.stem[:50]}.{word}-{self.tag}{'' if self.numbered else self.path.suffix}"
+        return (target if target.is_dir() else target.parent) / name
+
+    def _set_earlier_aside(self) -> None:
+        if occupants := self.occupants():
+            self.earlier = earlier = self._beside("earlier")
+            if self.numbered:
+                earlier.mkdir()
+                for path in occupants:
+                    path.rename(earlier / path.name)
+            else:
+                self.target.rename(earlier)
+                self.target.touch(earlier.stat().st_mode)
+
+    def restore(self) -> None:
+        """Put back what was set aside."""
+        if self.earlier:
+            self.partial, self.earlier = self.earlier, None
+            self.commit()
+
     def commit(self) -> None:
+        if self.earlier:
+            self._remove(self.earlier)
+            self.earlier = None
         if self.partial is None:
             return
         if self.numbered and self.target.is_dir():
@@ -78,11 +111,15 @@ class Output:
         self.partial = None
 
     def discard(self) -> None:
-        if self.partial and self.numbered:
-            shutil.rmtree(self.partial)
-        elif self.partial:
-            self.partial.unlink()
+        if self.partial:
+            self._remove(self.partial)
         self.partial = None
+
+    def _remove(self, path: Path) -> None:
+        if self.numbered:
+            shutil.rmtree(path)
+        else:
+            path.unlink()
 
     def occupants(self) -> list[Path]:
         """The existing files that this output would replace."""
@@ -116,13 +153,19 @@ class Outputs:
         """Whether partial results hold anything yet."""
         self.disposable = False
         """Partial results are never kept, and a rerun reuses the name of one that a kill left."""
+        self.blameless: BaseException | None = None
+        """An error that did not come from writing, whatever its type."""
         self.before_commit: Callable[[], None] = lambda: None
 
     def __enter__(self) -> Self:
         return self
 
-    def add(self, path: Path, numbered: Numbered | None = None) -> Output:
-        """Check that `path` can be written without harm, as a file or a `numbered` folder."""
+    def add(self, path: Path, numbered: Numbered | None = None, *, json: bool = False) -> Output:
+        """Check that `path` can be written without harm, as a file or a `numbered` folder.
+
+        A folder, or a file that holds `json`, may not be named as another format.
+        """
+        require_file_name(path)
         output = Output(
             path,
             numbered,
@@ -131,6 +174,9 @@ class Outputs:
         if any(_same(path, other.path) for other in self.all):
             raise OutputError(f"{path} is named for two outputs. Give each its own name.")
         self._check_place(output)
+        if (json or numbered) and path.suffix.lower() in _OTHER_FORMATS and not path.is_dir():
+            content = "holds JSON" if json else "is a folder of pictures"
+            raise UsageError(f"{path} {content}, so its name cannot end in {path.suffix}.")
         self._check_occupants(output)
         self.all.append(output)
         return output
@@ -192,7 +238,8 @@ class Outputs:
 
     def _explained(self, error: BaseException) -> BaseException:
         """The error to raise, which says where partial results are."""
-        if isinstance(error, OSError | av.FFmpegError) and not isinstance(error, StreamsalError):
+        ours = isinstance(error, StreamsalError)
+        if isinstance(error, OSError | av.FFmpegError) and not ours and error is not self.blameless:
             cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
             error = OutputError(f"Writing failed: {cause}.")
         for output in self.all:
@@ -200,6 +247,10 @@ class Outputs:
                 self.disposable or not self.worth_keeping or not output.partial.stat().st_size
             ):
                 output.discard()
+            if not self.worth_keeping:
+                output.restore()
+            elif output.earlier:
+                error.add_note(f"The earlier {output.path} is in {output.earlier}")
         if partials := [str(output.partial) for output in self.all if output.partial]:
             error.add_note(f"The partial result is in {', '.join(partials)}")
         return error

@@ -4,19 +4,21 @@ from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from io import BytesIO
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import av
 from av.container import OutputContainer
 from av.stream import Stream
 
 from streamsal.sinks.containers import Container
-from streamsal.sources.decoding import fraction
-from streamsal.sources.source import Companion, Source
+from streamsal.sources.decoding import decoded_sound, fraction
+from streamsal.sources.source import Companion, Source, Track
 
 _SAMPLE_RATE = 48_000
 _LARGEST_SLIP = _SAMPLE_RATE // 25
 """Samples by which re-encoded audio may stray from its stamps before it is put right."""
+_LONGEST_FILL = 10 * _SAMPLE_RATE
+"""A longer outage stays a gap in the stamps: encoding its silence would hold up the picture."""
 
 
 class _Encoded:
@@ -26,44 +28,54 @@ class _Encoded:
         layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
         stream = output.add_stream(codec, rate=_SAMPLE_RATE, layout=layout)
         assert isinstance(stream, av.AudioStream)
-        stream.bit_rate = 80_000 * stream.layout.nb_channels
+        stream.codec_context.bit_rate = 80_000 * stream.codec_context.layout.nb_channels
         stream.codec_context.time_base = Fraction(1, _SAMPLE_RATE)
         self.stream, self._output = stream, output
         self._shape: tuple[str, str, int] | None = None
         self._position: int | None = None
 
     def write(self, companion: Companion, time: Fraction) -> None:
-        for number, frame in enumerate(_decode(companion)):
-            if number == 0:  # The decoder may have trimmed the packet's start.
-                trimmed = ((frame.pts or 0) - (companion.packet.pts or 0)) * (
-                    fraction(companion.packet.time_base) or 0
-                )
-                due = round((time + (trimmed if 0 < trimmed < 1 else 0)) * _SAMPLE_RATE)
-            if self._position is None or due > self._position + _LARGEST_SLIP:
-                self._position = due
-            elif number == 0 and due < self._position - _LARGEST_SLIP:
-                return
+        content = companion.content
+        if isinstance(content, av.AudioFrame):
+            self._fill_until(round(time * _SAMPLE_RATE))
+            frames = [content]
+        else:
+            frames = decoded_sound(companion.decoder, content)
+            if frames:  # The decoder may have trimmed the packet's start.
+                trimmed = ((frames[0].pts or 0) - (content.pts or 0)) * (fraction(content.time_base) or 0)
+                time += trimmed if 0 < trimmed < 1 else 0
+        due = round(time * _SAMPLE_RATE)
+        if not frames or (self._position is not None and due < self._position - _LARGEST_SLIP):
+            return
+        if self._position is None or due > self._position + _LARGEST_SLIP:
+            self._position = due
+        for frame in frames:
             if self._shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
-                self._shape, self._resampler = (
-                    shape,
-                    av.AudioResampler(self.stream.format, self.stream.layout, _SAMPLE_RATE),
-                )
+                encoder = self.stream.codec_context
+                self._shape = shape
+                self._resampler = av.AudioResampler(encoder.format, encoder.layout, _SAMPLE_RATE)
             frame.pts = None
             for samples in self._resampler.resample(frame):
-                samples.pts, samples.time_base = self._position, Fraction(1, _SAMPLE_RATE)
-                self._position += samples.samples
-                self._output.mux(self.stream.encode(samples))
+                self._encode(samples)
+
+    def _fill_until(self, due: int) -> None:
+        """Silence for a gap in live sound, since many players close gaps and so lose step."""
+        gap = due - (self._position or 0)
+        if (0 if self._position is None else _LARGEST_SLIP) < gap <= _LONGEST_FILL:
+            encoder = self.stream.codec_context
+            silence = av.AudioFrame(cast(av.AudioFormat, encoder.format).name, encoder.layout.name, gap)
+            silence.sample_rate = _SAMPLE_RATE
+            for plane in silence.planes:
+                plane.update(bytes(plane.buffer_size))
+            self._encode(silence)
+
+    def _encode(self, samples: av.AudioFrame) -> None:
+        samples.pts, samples.time_base = self._position or 0, Fraction(1, _SAMPLE_RATE)
+        self._position = samples.pts + samples.samples
+        self._output.mux(self.stream.encode(samples))
 
     def close(self) -> None:
         self._output.mux(self.stream.encode(None))
-
-
-def _decode(companion: Companion) -> list[av.AudioFrame]:
-    """A broken audio packet is a moment of silence."""
-    try:
-        return list(companion.decoder.decode(companion.packet))
-    except av.FFmpegError:
-        return []
 
 
 class _Copied:
@@ -72,7 +84,8 @@ class _Copied:
         self._last: int | None = None
 
     def write(self, companion: Companion, time: Fraction) -> None:
-        packet = companion.packet
+        packet = companion.content
+        assert isinstance(packet, av.Packet)
         stamp = round(time / (fraction(packet.time_base) or 1))
         if self.stream.type == "subtitle" and stamp < 0:  # A line that is showing at the start.
             packet.duration, stamp = max((packet.duration or 0) + stamp, 1), 0
@@ -80,7 +93,7 @@ class _Copied:
             stamp = max(stamp, self._last + 1)
         packet.pts = packet.dts = self._last = stamp
         packet.stream = self.stream
-        with suppress(av.InvalidDataError, av.PatchWelcomeError):  # as in `_decode`
+        with suppress(av.InvalidDataError, av.PatchWelcomeError):  # a moment of silence
             self._output.mux(packet)
 
     def close(self) -> None:
@@ -91,31 +104,23 @@ class Plan(NamedTuple):
     """What to do with one of the source's tracks, decided while the source can still be asked."""
 
     number: int
+    track: Track
     template: Stream | None
     """The stream to copy, or None to encode."""
-    channels: int
-    metadata: dict[str, str]
-    disposition: Any
 
 
 def plan_tracks(source: Source, container: Container, notes: list[str]) -> list[Plan]:
     """Copy what the container takes, encode other audio, and report what has to be dropped."""
     plans = []
     for number, track in enumerate(source.tracks):
-        codec = track.codec_context.codec.canonical_name if track.codec_context else "unknown"
-        # A stream's codec may change when it comes back, so live audio is always encoded.
-        copied = not source.live and _fits(track, codec, container)
-        if copied or (track.type == "audio" and track.codec_context and container.audio):
-            channels = track.codec_context.channels if isinstance(track, av.AudioStream) else 0
-            kept = {
-                key: value
-                for key, value in track.metadata.items()
-                if key in ("language", "title") and not source.live
-            }
-            plans.append(Plan(number, track if copied else None, channels, kept, track.disposition))
+        codec = track.codec or "unknown"
+        if track.template and _fits(track.template, codec, container):
+            plans.append(Plan(number, track, track.template))
+        elif track.type == "audio" and track.codec and container.audio:
+            plans.append(Plan(number, track, None))
         else:
             notes.append(
-                f"Dropped {track.type} track {track.index}: {codec} does not fit in {container.muxer}."
+                f"Dropped {track.type} track {track.number}: {codec} does not fit in {container.muxer}."
             )
     return plans
 
@@ -144,10 +149,10 @@ class Tracks:
             writer = (
                 _Copied(output, plan.template)
                 if plan.template
-                else _Encoded(output, str(container.audio), plan.channels)
+                else _Encoded(output, str(container.audio), plan.track.channels)
             )
-            writer.stream.metadata.update(plan.metadata)
-            writer.stream.disposition = plan.disposition
+            writer.stream.metadata.update(plan.track.tags)
+            writer.stream.disposition = plan.track.disposition
             self._writers[plan.number] = writer
 
     def write(self, companions: Iterable[Companion], zero: Fraction) -> None:

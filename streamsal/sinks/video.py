@@ -12,9 +12,11 @@ from streamsal.avframes import MATRIX_TAGS, converted, frame_of, video_encoding
 from streamsal.errors import UsageError
 from streamsal.options import Encoder
 from streamsal.picture import Encoding
+from streamsal.secrets import scheme_of
 from streamsal.sinks.containers import Container, chosen_codec, codec_options, muxer_options, pixel_format
 from streamsal.sinks.tracks import Plan, Tracks
 from streamsal.sinks.views import Rendered
+from streamsal.sources import trust
 from streamsal.sources.source import Source, SourceFrame
 
 _LIVE_KEYFRAME_SECONDS = 1
@@ -46,6 +48,8 @@ class VideoWriter:
         self._durations: dict[int, int] = {}
         codec = chosen_codec(form.container, form.encoder, transparent=form.transparent)
         options = muxer_options(form.container, live=self._live)
+        if scheme_of(address) == "rtsps":
+            options |= trust.ffmpeg_options()
         self._output = av.open(address, "w", form.container.muxer, container_options=options)
         try:
             self._add_video(codec, form)
@@ -125,6 +129,6 @@ class VideoWriter:
     def close(self) -> None:
         with self._output:
             self._encode(None)
-            if self._zero is not None and self._source.finished and not self._source.live:
+            if self._zero is not None and self._source.finished:
                 self._tracks.write(self._source.trailing, self._zero)
             self._tracks.close()

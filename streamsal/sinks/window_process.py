@@ -28,6 +28,11 @@ def _receive(newest: deque[Bytes]) -> None:
             newest.append(image)
 
 
+def is_closed() -> bool:
+    """On macOS the window has no close button, and is invisible when minimised. GTK always answers -1."""
+    return cv2.currentUIFramework() != "COCOA" and cv2.getWindowProperty(TITLE, cv2.WND_PROP_VISIBLE) == 0
+
+
 def main() -> None:
     if not cv2.currentUIFramework():
         print("headless", flush=True)
@@ -46,7 +51,7 @@ def main() -> None:
                 cv2.resizeWindow(TITLE, shape[1], shape[0])
             cv2.imshow(TITLE, image)
         key = cv2.waitKey(4)
-        if key == _ESCAPE or (shape and cv2.getWindowProperty(TITLE, cv2.WND_PROP_VISIBLE) < 1):
+        if key == _ESCAPE or (shape and is_closed()):
             return
         if 32 <= key < 127:
             print(chr(key), flush=True)

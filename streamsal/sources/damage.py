@@ -4,7 +4,7 @@ from fractions import Fraction
 
 import av
 
-from streamsal.sources.decoding import Decoded, Packet, seconds
+from streamsal.sources.decoding import Decoded, Packet, seconds, stream_of
 
 _RAGGED_END = Fraction(1, 2)
 """Seconds at the end of an open-ended stream in which faults come from the cut."""
@@ -28,7 +28,7 @@ class Damage:
     def note_packet(self, packet: Packet) -> None:
         stamp = packet.dts if packet.pts is None else packet.pts
         if stamp is not None:
-            end, index = stamp + (packet.duration or 0), packet.stream.index
+            end, index = stamp + (packet.duration or 0), stream_of(packet).index
             self._ends[index] = max(self._ends.get(index, end), end)
 
     def note_fault(self) -> None:

@@ -1,4 +1,4 @@
-"""Opening a container, choosing its video, and putting its frames on a steady timeline."""
+"""Choosing a container's video, and putting its frames on a steady timeline."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import av
 from av.container import InputContainer
+from av.filter import Graph
 from av.stream import Disposition
 
 from streamsal.errors import SourceError
@@ -19,7 +20,8 @@ else:
     Packet = av.Packet
 
 TOO_LARGE = f"larger than the limit of {MOST_PIXELS // 10**6} megapixels"
-_LIMITS = {"max_pixels": str(MOST_PIXELS)}
+LIMITS: dict[str, Any] = {"max_pixels": str(MOST_PIXELS)}
+BEFORE_PYAV_19 = av.__version__.startswith("18.")
 _TEXT_AS_VIDEO = {"tty", "bin", "xbin", "adf", "idf"}
 _NOT_THE_VIDEO = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 _LARGEST_JUMP = 10
@@ -38,16 +40,6 @@ class Decoded(NamedTuple):
     """When its last packet was read, by `perf_counter`."""
 
 
-def open_container(
-    address: str,
-    options: dict[str, str],
-    format: str | None = None,
-    timeout: tuple[float, float] | None = None,
-) -> InputContainer:
-    """Open for reading. FFmpeg decodes a little to do that, so the limit on size applies here too."""
-    return av.open(address, "r", format, options | _LIMITS, metadata_errors="replace", timeout=timeout)
-
-
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
     """The stream that a player would show, ready to decode."""
     if container.format.name in _TEXT_AS_VIDEO:
@@ -62,9 +54,10 @@ def video_stream(container: InputContainer, name: str) -> av.VideoStream:
     stream = next((one for one in moving if one is best), moving[0])
     if stream.codec_context is None:
         raise SourceError(f"{name} uses a video codec that FFmpeg cannot decode.")
-    if stream.width * stream.height > MOST_PIXELS:
-        raise SourceError(f"{name} is {stream.width}x{stream.height}, {TOO_LARGE}.")
-    stream.codec_context.options = _LIMITS
+    width, height = stream.codec_context.width, stream.codec_context.height
+    if width * height > MOST_PIXELS:
+        raise SourceError(f"{name} is {width}x{height}, {TOO_LARGE}.")
+    stream.codec_context.options = LIMITS
     return stream
 
 
@@ -78,7 +71,7 @@ def video_decoder(stream: av.VideoStream) -> av.VideoCodecContext:
 
 def _new_decoder(name: str) -> av.VideoCodecContext:
     decoder = cast(av.VideoCodecContext, av.CodecContext.create(name, "r"))
-    decoder.options = _LIMITS
+    decoder.options = LIMITS
     return decoder
 
 
@@ -88,12 +81,20 @@ def decoded_picture(stream: av.VideoStream, packet: Packet) -> tuple[av.VideoFra
     Unless it is told to be strict, FFmpeg paints over a JPEG's missing part without a word.
     """
     if stream.codec_context.name == "mjpeg":
-        stream.codec_context.options = _LIMITS | {"err_detect": "explode"}
+        stream.codec_context.options = LIMITS | {"err_detect": "explode"}
     for strict, decoder in ((True, stream.codec_context), (False, _new_decoder(stream.codec_context.name))):
         decoder.thread_count = 1
         with suppress(av.FFmpegError, IndexError):
             return (decoder.decode(packet) or decoder.decode(None))[0], strict
     return None, False
+
+
+def decoded_sound(decoder: Any, packet: Packet) -> list[av.AudioFrame]:
+    """A broken audio packet is a moment of silence."""
+    try:
+        return list(decoder.decode(packet))
+    except av.FFmpegError:
+        return []
 
 
 def pixel_aspect(stream: av.VideoStream, frame: av.VideoFrame, first_size: tuple[int, int]) -> Fraction:
@@ -108,8 +109,13 @@ def fraction(ratio: Any) -> Fraction | None:
     return Fraction(ratio.numerator, ratio.denominator) if ratio else None
 
 
-def seconds(ticks: int | None, stream: av.stream.Stream) -> Fraction | None:
-    base = fraction(stream.time_base)
+def stream_of(packet: Packet) -> av.stream.Stream:
+    """A packet that was read always has one."""
+    return cast(av.stream.Stream, packet.stream)
+
+
+def seconds(ticks: int | None, stream: av.stream.Stream | None) -> Fraction | None:
+    base = fraction(stream.time_base) if stream else None
     return None if ticks is None or base is None else ticks * base
 
 
@@ -134,6 +140,16 @@ class Timeline:
         return time
 
 
+def filter_graph(frame: av.VideoFrame, name: str, **options: str) -> Graph:
+    """One of FFmpeg's filters, ready for frames like this one."""
+    graph = Graph()
+    source = graph.add_buffer(
+        width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
+    )
+    graph.link_nodes(source, graph.add(name, None, **options), graph.add("buffersink")).configure()
+    return graph
+
+
 def deinterlaced(frames: Iterator[Decoded]) -> Iterator[Decoded]:
     """One progressive frame for each frame. The filter, which lags by one, runs only where needed."""
     waiting: deque[Decoded] = deque()
@@ -153,12 +169,8 @@ def deinterlaced(frames: Iterator[Decoded]) -> Iterator[Decoded]:
             yield from filtered(None)
             graph = None
         if not graph and frame.interlaced_frame and min(frame.width, frame.height) >= 16:
-            graph, shape = av.filter.Graph(), (frame.width, frame.height, frame.format.name)
-            source = graph.add_buffer(
-                width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1)
-            )
-            bwdif = graph.add("bwdif", mode="send_frame", deint="interlaced")
-            graph.link_nodes(source, bwdif, graph.add("buffersink")).configure()
+            graph = filter_graph(frame, "bwdif", mode="send_frame", deint="interlaced")
+            shape = frame.width, frame.height, frame.format.name
         if graph:
             frame.pts = decoded.number
             waiting.append(decoded)

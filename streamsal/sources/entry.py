@@ -14,7 +14,7 @@ from streamsal.errors import SourceError
 from streamsal.options import MOST_PIXELS
 from streamsal.picture import Encoding, Picture, fitted_box
 from streamsal.sources import hdr
-from streamsal.sources.decoding import TOO_LARGE
+from streamsal.sources.decoding import BEFORE_PYAV_19, TOO_LARGE, filter_graph
 
 _BEHIND_TRANSPARENCY = 128
 """Grey, against which both black and white artwork shows."""
@@ -98,6 +98,8 @@ def _flattened(image: Bytes) -> Picture:
 
 def _upright(picture: Picture, frame: av.VideoFrame) -> Picture:
     """Apply the display matrix, which also carries EXIF orientation, to the nearest quarter turn."""
+    if BEFORE_PYAV_19 and not frame.format.name.startswith("yuv"):
+        frame = _without_profile(frame)
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return picture
@@ -112,6 +114,13 @@ def _upright(picture: Picture, frame: av.VideoFrame) -> Picture:
         return cast(Bytes, result if code is None else cv2.flip(result, code, result if transposed else None))
 
     return picture.mapped(turned) if transposed or code is not None else picture
+
+
+def _without_profile(frame: av.VideoFrame) -> av.VideoFrame:
+    """PyAV 18 frees the name of a PNG's colour profile twice when any side data is read."""
+    graph = filter_graph(frame, "sidedata", mode="delete", type="ICC_PROFILE")
+    graph.vpush(frame)
+    return graph.vpull()
 
 
 def _conformed(picture: Picture, width: int, height: int, encoding: Encoding) -> Picture:

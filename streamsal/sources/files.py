@@ -21,14 +21,16 @@ from streamsal.sources.decoding import (
     Timeline,
     decoded_picture,
     fraction,
-    open_container,
     pixel_aspect,
     seconds,
+    stream_of,
     video_decoder,
     video_stream,
 )
+from streamsal.sources.opened import OPENING_OTHERS, Opened, open_container
+from streamsal.sources.playlist import Playlist
 from streamsal.sources.seeking import skip_ahead
-from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, Companion, Source
+from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, Companion, Source, described
 
 _INTERLEAVING = 5
 """Seconds by which a container may store audio behind its video."""
@@ -36,23 +38,30 @@ _NOTICEABLE_LEAD = Fraction(1, 10)
 """Audio that starts less than this before the video is an encoder's priming."""
 
 
-def open_file(path: Path) -> InputContainer:
+def open_file(path: Path) -> Opened:
     """Open a local file, whatever characters its name holds."""
     if path.is_file() and path.stat().st_size == 0:
         raise SourceError(f"{path} is empty.")
+    named = OPENING_OTHERS.get(path.suffix.lower())
+    playlist = Playlist(local=True) if named == "hls" else None
     try:
-        return open_container(f"file:{os.path.abspath(path)}", {"pattern_type": "none"})
+        return open_container(
+            f"file:{os.path.abspath(path)}", {"pattern_type": "none"}, named, playlist=playlist
+        )
     except av.FFmpegError as error:
-        cause = f"cannot be read: {error.strerror}"
-        if path.is_file() and not isinstance(error, PermissionError):
+        cause = f"cannot be read: {(playlist and playlist.failure) or error.strerror}"
+        if path.is_file() and not (named or isinstance(error, PermissionError)):
             with path.open("rb") as file:
-                unfinished = file.read(8)[4:] == b"ftyp"
-            cause = (
-                "is an MP4 whose index is missing or broken: it was cut short, or is still being written"
-                if unfinished
-                else "is not a video or a picture that FFmpeg can read"
-            )
+                cause = _unreadable_because(file.read(8))
         raise SourceError(f"{path} {cause}.") from None
+
+
+def _unreadable_because(start: bytes) -> str:
+    if start[4:] == b"ftyp":
+        return "is an MP4 whose index is missing or broken: it was cut short, or is still being written"
+    if start.startswith((b"ffconcat", b"#EXTM3U")):
+        return "is a playlist. It may open other files only if its name ends in .ffconcat or .m3u8"
+    return "is not a video or a picture that FFmpeg can read"
 
 
 def _is_picture(container: InputContainer, stream: av.VideoStream) -> bool:
@@ -67,12 +76,19 @@ def _is_picture(container: InputContainer, stream: av.VideoStream) -> bool:
     )
 
 
+def _length(companion: Companion) -> Fraction:
+    packet = companion.content
+    assert isinstance(packet, av.Packet)
+    return seconds(packet.duration, packet.stream) or Fraction(0)
+
+
 class FileSource(Source):
     """Never drops a frame. Damage is noted in `damage`, and decoding goes on past it."""
 
-    def __init__(self, container: InputContainer, name: str, reading: Reading, *, local: bool) -> None:
+    def __init__(self, opened: Opened, name: str, reading: Reading, *, local: bool) -> None:
         super().__init__(name, reading)
-        self.local, self._container = local, container
+        self.local, self._opened = local, opened
+        self._container = container = opened.container
         try:
             self._stream = stream = video_stream(container, name)
         except SourceError:
@@ -93,22 +109,23 @@ class FileSource(Source):
         self.length = (
             float(seconds(stream.duration, stream) or (container.duration or 0) / av.time_base) or None
         )
-        self.tracks = [*container.streams.audio, *container.streams.subtitles]
+        others = [*container.streams.audio, *container.streams.subtitles]
+        self.tracks = [described(track, copyable=True) for track in others]
         self._track_clocks = {
-            track.index: (number, Timeline(resets=self._resets)) for number, track in enumerate(self.tracks)
+            track.number: (number, Timeline(resets=self._resets)) for number, track in enumerate(self.tracks)
         }
         self._damage = Damage(stream, open_ended=not self.still and (self._resets or not self._stamped))
         self._start = Fraction(reading.start) - TIME_TOLERANCE
         self._origin: Fraction | None = None
         self._opening_stamps: list[int | None] = []
         self._packets: Iterator[Packet] = self._video_packets()
-        self.begin()
+        self.begin(self._prepared())
 
     def _decoded(self) -> Generator[Decoded]:
         with self._container:
             decoded = None
             for decoded in self._timed():
-                self.damage = self._damage.after_frame(decoded)
+                self.damage = self._missing_part() or self._damage.after_frame(decoded)
                 if decoded.time >= self._start:
                     yield decoded
                 if self.still:
@@ -122,7 +139,11 @@ class FileSource(Source):
                     f"The last frame of {self.name} is at {float(decoded.time):.2f} s, before the start."
                 )
             if not self.still:
-                self.damage = self._damage.at_end(decoded)
+                self.damage = self._missing_part() or self._damage.at_end(decoded)
+
+    def _missing_part(self) -> str | None:
+        playlist = self._opened.playlist
+        return f"a segment could not be read: {playlist.failure}" if playlist and playlist.failure else None
 
     def _timed(self) -> Iterator[Decoded]:
         """Every frame, except those that can be skipped on the way to the start."""
@@ -186,8 +207,8 @@ class FileSource(Source):
     def _video_packets(self) -> Iterator[Packet]:
         """The video's packets. Audio and subtitles are put aside on the way."""
         try:
-            for packet in self._container.demux(self._stream, *self.tracks):
-                if not packet.size:
+            for packet in self._opened.packets():
+                if packet.stream is not self._stream and stream_of(packet).index not in self._track_clocks:
                     continue
                 self._damage.note_packet(packet)
                 if packet.stream is not self._stream:
@@ -204,16 +225,16 @@ class FileSource(Source):
             self._damage.note_broken_read()
 
     def _put_aside(self, packet: Packet) -> None:
-        number, clock = self._track_clocks[packet.stream.index]
+        number, clock = self._track_clocks[stream_of(packet).index]
         time, duration = (
             seconds(packet.pts, packet.stream),
             seconds(packet.duration, packet.stream) or Fraction(0),
         )
-        if packet.stream.type == "audio" or time is None:
+        if stream_of(packet).type == "audio" or time is None:
             time = clock.place(time, duration)
         time -= self._origin or 0
         if self._origin is None or self._is_wanted(time + duration):
-            self.trailing.append(Companion(number, time, packet, packet.stream.codec_context))
+            self.trailing.append(Companion(number, time, packet, stream_of(packet).codec_context))
 
     def _is_wanted(self, end: Fraction) -> bool:
         return self._start <= 0 or end > self._start
@@ -221,11 +242,7 @@ class FileSource(Source):
     def _set_origin(self, origin: Fraction) -> None:
         self._origin = origin
         shifted = (one._replace(time=one.time - origin) for one in self.trailing)
-        self.trailing = [
-            one
-            for one in shifted
-            if self._is_wanted(one.time + (seconds(one.packet.duration, one.packet.stream) or 0))
-        ]
+        self.trailing = [one for one in shifted if self._is_wanted(one.time + _length(one))]
         starts = [seconds(track.start_time, track) for track in self._container.streams.audio]
         lead = origin - min((start for start in starts if start is not None), default=origin)
         if self._start <= 0 and lead > _NOTICEABLE_LEAD:

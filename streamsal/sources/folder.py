@@ -45,7 +45,7 @@ class FolderSource(Source):
             raise SourceError(f"{folder} holds no pictures. For a folder of videos, use `streamsal batch`.")
         self.rate = reading.fps or DEFAULT_RATE
         self.time_base, self.length = 1 / self.rate, float(len(self.paths) / self.rate)
-        self.begin()
+        self.begin(self._prepared())
 
     def picture_name(self, index: int) -> str:
         return self.paths[index].name
@@ -69,7 +69,7 @@ class FolderSource(Source):
 
 def _read(path: Path) -> tuple[av.VideoFrame | None, bool]:
     try:
-        with open_file(path) as container:
+        with open_file(path).container as container:
             stream = video_stream(container, path.name)
             return decoded_picture(stream, next(container.demux(stream)))
     except (SourceError, av.FFmpegError):

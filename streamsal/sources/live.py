@@ -2,37 +2,35 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from fractions import Fraction
 from itertools import chain
+from math import inf
 from time import perf_counter
 
 import av
-from av.container import InputContainer
 
+from streamsal.channel import Channel
 from streamsal.errors import SourceError, StoppedError
 from streamsal.options import Reading
-from streamsal.sources.decoding import (
-    Decoded,
-    Packet,
-    fraction,
-    pixel_aspect,
-    seconds,
-    video_stream,
-)
-from streamsal.sources.live_clock import TICK, LiveClock
-from streamsal.sources.network import PLAYLISTS
-from streamsal.sources.source import DEFAULT_RATE, Companion, Source, SourceFrame
+from streamsal.sources.connection import Connection
+from streamsal.sources.decoding import Decoded, pixel_aspect
+from streamsal.sources.live_clock import LARGEST_DRIFT, TICK, LiveClock
+from streamsal.sources.live_sound import LiveSound
+from streamsal.sources.opened import Opened
+from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, Source, SourceFrame, described
 
-Connect = Callable[[], InputContainer]
+Connect = Callable[[], Opened]
 
 _FIRST_RETRY, _SLOWEST_RETRY = 0.1, 1.0
-_LONGEST_WITHOUT_A_FRAME = 30.0
-"""Seconds of packets that do not decode before a connection is given up: a long keyframe interval."""
-_CAMERA_POLL = 0.004
+CAMERA_START_SECONDS = 15.0
+"""Long enough to answer the system's question whether the camera may be used."""
+_GRACE_SECONDS = 0.5
+"""How long to wait for a last frame, and for a thread that may be blocked inside FFmpeg."""
+_OLDEST_FIRST_FRAME = 1
 
 
-def connect_patiently(connect: Connect, stop: threading.Event) -> InputContainer:
+def connect_patiently(connect: Connect, stop: threading.Event) -> Opened:
     """Try until it works, waiting longer each time."""
     pause = _FIRST_RETRY
     while not stop.is_set():
@@ -44,103 +42,133 @@ def connect_patiently(connect: Connect, stop: threading.Event) -> InputContainer
 
 
 class LiveSource(Source):
-    """Times are real time since the first frame, across reconnections."""
+    """Times are real time since the first frame, across reconnections.
+
+    One thread reads from the start and keeps only the newest frame, so nothing piles up while a job
+    prepares. It also opens and closes a camera, which Windows requires of a single thread.
+    """
 
     live = True
     local = False
 
     def __init__(
-        self, container: InputContainer, connect: Connect, name: str, reading: Reading, stop: threading.Event
+        self, opened: Opened | None, connect: Connect, name: str, reading: Reading, stop: threading.Event
     ) -> None:
+        """`opened` is a stream's first connection, and None for a camera."""
         super().__init__(name, reading)
-        self._container, self._connect, self._stop = container, connect, stop
+        self._opened, self._connect, self._stop = opened, connect, stop
+        self._is_camera, self._is_playlist = opened is None, bool(opened and opened.playlist)
         self.time_base, self._clock = TICK, LiveClock()
+        self._sound = LiveSound(self._clock)
         self._number = 0
-        self.begin()
+        self._closing = threading.Event()
+        self._newest = Channel[SourceFrame](1, lambda _, newest: newest)
+        self._reader = threading.Thread(target=self._read, name="streamsal-read", daemon=True)
+        self._reader.start()
+        patience = CAMERA_START_SECONDS if self._is_camera and not reading.wait else inf
+        self.begin(self._newest.receive(stop, perf_counter() + patience))
+        if self._is_camera:
+            self._note_other_mode()
 
-    def interrupt(self) -> None:
-        self._stop.set()
+    def frames(self) -> Iterator[SourceFrame]:
+        """The run starts now: what came while it prepared is not part of it."""
+        reading, now = self.reading, perf_counter()
+        first = next(self._newest.receive(self._stop, now), self._first.pop())
+        zero = first.time = max(first.time, self._clock.elapsed(now) - _OLDEST_FIRST_FRAME)
+        number, span, end = first.index, reading.duration or inf, Fraction(0)
+        stopped = None
+        try:
+            grace = LARGEST_DRIFT if self._is_playlist else _GRACE_SECONDS
+            later = self._newest.receive(self._stop, now + span + grace)
+            for delivered, frame in enumerate(chain([first], later)):
+                frame.index, frame.time = frame.index - number, frame.time - zero
+                if delivered and frame.time >= span - TIME_TOLERANCE:
+                    break
+                end, self.dropped = frame.time + frame.duration, frame.index - delivered
+                frame.companions = self._sound.take(zero, end)
+                yield frame
+                if delivered + 1 == reading.max_frames:
+                    break
+        except StoppedError as error:
+            stopped = error
+        self._sound.wait_for(zero + end)
+        self.trailing, self.finished = self._sound.take(zero, end), True
+        if stopped:
+            raise stopped
 
-    def _from_the_start(self) -> Iterator[SourceFrame]:
-        """The run starts when it is ready: what queued up while it prepared is not part of it."""
-        ready, frames = self._clock.elapsed(perf_counter()), super()._from_the_start()
-        first = next(frame for frame in frames if frame.time + frame.duration > ready)
-        number, zero = first.index, first.time
-        for frame in chain([first], frames):
-            frame.index, frame.time = frame.index - number, frame.time - zero
-            frame.companions = [one._replace(time=one.time - zero) for one in frame.companions]
-            yield frame
+    def close(self) -> None:
+        self._closing.set()
+        self._newest.close()
+        self._reader.join(_GRACE_SECONDS)
+
+    def _note_other_mode(self) -> None:
+        size, rate = self.reading.camera_size, self.reading.fps
+        if (size and size != (self.width, self.height)) or (rate and abs(self.rate / rate - 1) > 0.05):
+            asked = filter(None, [size and f"{size[0]}x{size[1]}", rate and f"{float(rate):.4g} fps"])
+            given = f"{self.width}x{self.height} at {float(self.rate):.4g} fps"
+            self.notes.append(f"{self.name} gives {given}, not {' at '.join(map(str, asked))}.")
+
+    def _read(self) -> None:
+        failure = None
+        try:
+            with closing(self._prepared()) as frames:
+                for frame in frames:
+                    # Frames that are early, or of one segment, need not push each other out.
+                    early = inf if self._is_playlist else frame.time - self._clock.elapsed(perf_counter())
+                    self._newest.send(frame, patience=float(min(early, frame.duration * 3 / 4)))
+        except BaseException as error:  # noqa: BLE001 - raised again in the consumer's thread
+            failure = error
+        self._newest.end(failure)
 
     def _decoded(self) -> Generator[Decoded]:
+        opened, self._opened = self._opened, None
+        if opened is None:
+            opened = connect_patiently(self._connect, self._closing) if self.reading.wait else self._connect()
         while True:
-            with self._container, suppress(av.FFmpegError, SourceError):
-                yield from self._connection()
-            if not (self._number or self.reading.wait or self._stop.is_set()):
+            with opened.container, suppress(av.FFmpegError, SourceError):
+                yield from self._connection(opened)
+            self._sound.place()
+            if self._closing.is_set():
+                return
+            if not (self._number or self.reading.wait):
                 raise SourceError(f"{self.name} sent no video that could be decoded.")
             self.connected = False
-            self._stop.wait(_FIRST_RETRY)
-            self._container = connect_patiently(self._connect, self._stop)
+            opened = self._reconnected(opened)
+            if opened.playlist and opened.container.duration:  # The broadcast is over, and is now a file.
+                opened.container.close()
+                self.connected = True
+                return
             self.reconnects += self._number > 0
 
-    def _connection(self) -> Iterator[Decoded]:
-        container = self._container
-        stream = video_stream(container, self.name)
-        # Threads that decode whole frames would each add a frame of delay.
-        stream.codec_context.thread_type = "SLICE"
-        stream.codec_context.thread_count = self.reading.thread_count
-        sounds = list(container.streams.audio)
+    def _reconnected(self, before: Opened) -> Opened:
+        while True:
+            self._closing.wait(_FIRST_RETRY)
+            opened = connect_patiently(self._connect, self._closing)
+            # The playlist of a sender that has died stays behind, and would be played again and again.
+            same = opened.playlist and before.playlist and opened.playlist.texts == before.playlist.texts
+            if not same or opened.container.duration:
+                return opened
+            opened.container.close()
+            self._closing.wait(_SLOWEST_RETRY)
+
+    def _connection(self, opened: Opened) -> Iterator[Decoded]:
+        connection = Connection(opened, self.name, self.reading.thread_count, self._sound, self._closing)
+        arrivals, size = connection.fresh(), None
+        self._closing.wait(opened.playlist.shortfall if opened.playlist else 0)
+        self._clock.reconnect(rtp=opened.container.format.name in ("rtsp", "sdp"))
         if not self._number:
-            self.tracks = [*sounds]
-        self._clock.reconnect()
-        size, last_frame = None, perf_counter()
-        for packet in self._packets():
-            arrived = perf_counter()
-            if arrived - last_frame > _LONGEST_WITHOUT_A_FRAME:
+            self.tracks = [described(track, copyable=False) for track in connection.sounds]
+            if (first := next(arrivals, None)) is None:
                 return
-            if packet.stream in sounds:
-                self._put_aside(packet, sounds.index(packet.stream))
-            for frame in _decode(stream, packet) if packet.stream is stream else ():
-                stamp = seconds(frame.pts, stream)
-                if container.format.name in PLAYLISTS:  # Played as they come, most frames would be dropped.
-                    self._stop.wait(self._clock.lead(stamp, arrived))
-                    arrived = perf_counter()
-                if not self._number:
-                    self.rate = self.reading.fps or _stated_rate(stream)
-                size, last_frame, self.connected = size or (frame.width, frame.height), arrived, True
-                time, aspect = self._clock.place(stamp, arrived), pixel_aspect(stream, frame, size)
-                self._number += 1
-                yield Decoded(frame, self._number - 1, time, 1 / self.rate, aspect, arrived)
-
-    def _put_aside(self, packet: Packet, track: int) -> None:
-        if (time := self._clock.translated(seconds(packet.pts, packet.stream))) is not None:
-            self.trailing.append(Companion(track, time, packet, packet.stream.codec_context))
-
-    def _packets(self) -> Iterator[Packet]:
-        while not self._stop.is_set():
-            try:
-                for packet in self._container.demux():
-                    if self._stop.is_set():
-                        return
-                    yield packet
-            except av.BlockingIOError:  # A camera has no frame yet.
-                self._stop.wait(_CAMERA_POLL)
-            else:
-                return
-
-
-def _stated_rate(stream: av.VideoStream) -> Fraction:
-    """Cameras often state no rate, or their clock's."""
-    rates = map(fraction, (stream.codec_context.framerate, stream.average_rate))
-    return next((rate for rate in rates if rate and 0.1 <= rate <= 240), DEFAULT_RATE)
-
-
-def _decode(stream: av.VideoStream, packet: Packet) -> list[av.VideoFrame]:
-    """Lost packets spoil frames until the next keyframe, and are no reason to reconnect."""
-    if stream.codec_context.name == "rawvideo":  # The frame would point into the camera's own memory.
-        packet, original = av.Packet(packet.size), packet
-        packet.update(bytes(original))
-        packet.pts = original.pts
-    try:
-        return stream.codec_context.decode(packet) if packet.size else []
-    except av.InvalidDataError:
-        return []
+            arrivals, told = chain([first], arrivals), None if self._is_camera else self.reading.fps
+            self.rate = told or connection.stated_rate() or connection.measured_rate(arrivals) or DEFAULT_RATE
+        for frame, stamp, moment, _ in arrivals:
+            time = self._clock.place(stamp, moment)
+            connection.flow()
+            if opened.playlist:  # It arrives some seconds at a time.
+                self._closing.wait(float(time - self._clock.elapsed(perf_counter())))
+                moment = perf_counter()
+            size, self.connected = size or (frame.width, frame.height), True
+            self._number += 1
+            aspect = pixel_aspect(connection.stream, frame, size)
+            yield Decoded(frame, self._number - 1, time, 1 / self.rate, aspect, moment)

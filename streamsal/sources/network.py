@@ -1,20 +1,19 @@
 """Opening URLs. FFmpeg's errors quote the whole URL, so none of them leaves this file."""
 
-import ssl
-
 import av
-from av.container import InputContainer
 
 from streamsal.errors import SourceError
 from streamsal.options import Reading
 from streamsal.secrets import redacted, scheme_of
-from streamsal.sources.decoding import open_container
+from streamsal.sources import trust
+from streamsal.sources.opened import Opened, open_container
+from streamsal.sources.playlist import Playlist
 
 _OPEN_TIMEOUT = 5.0
 _LIVE_READ_TIMEOUT = 2.0
 _DOWNLOAD_READ_TIMEOUT = 15.0
-PLAYLISTS = ("hls", "dash")
-"""Formats that deliver live video a few seconds at a time."""
+_PROBE_MICROSECONDS = 1_500_000
+"""Enough to meet every track. FFmpeg would listen to a transport stream for five seconds."""
 
 _CAUSES: dict[type[Exception], str] = {
     av.HTTPUnauthorizedError: "the user name or password was refused (401 Unauthorized)",
@@ -27,26 +26,38 @@ _CAUSES: dict[type[Exception], str] = {
 }
 
 
-def cause_of(error: av.FFmpegError) -> str:
-    return _CAUSES.get(type(error), str(error.strerror))
+def cause_of(error: av.FFmpegError, url: str) -> str:
+    """Why FFmpeg could not open `url`, in words that hold no secret."""
+    known = next((cause for kind, cause in _CAUSES.items() if isinstance(error, kind)), None)
+    return known or _refused_certificate(url) or str(error.strerror)
 
 
-def open_url(url: str, reading: Reading) -> InputContainer:
-    scheme, options = scheme_of(url), {}
+def _refused_certificate(url: str) -> str | None:
+    if not scheme_of(url).startswith("http"):
+        return trust.refusal_at(url, _OPEN_TIMEOUT)
+    visit = Playlist(_OPEN_TIMEOUT)  # The certificate may be that of a redirect's target.
+    visit.open(url, 0, {}).close()
+    return visit.failure if visit.untrusted else None
+
+
+def open_url(url: str, reading: Reading) -> Opened:
+    scheme = scheme_of(url)
+    url, options = scheme + url[len(scheme) :], trust.ffmpeg_options()
     if scheme.startswith("rtsp"):
         # The session description has all that is needed. Probing would add a second of delay.
-        options = {"rtsp_transport": reading.transport, "probesize": "32", "analyzeduration": "0"}
-    if scheme == "https":  # FFmpeg would send the URL's secrets to whoever answers.
-        authorities = ssl.get_default_verify_paths().cafile
-        options = {"tls_verify": "1"} | ({"ca_file": authorities} if authorities else {})
+        options |= {"rtsp_transport": reading.transport, "probesize": "32", "analyzeduration": "0"}
+    else:
+        options["analyzeduration"] = str(_PROBE_MICROSECONDS)
     patience = _DOWNLOAD_READ_TIMEOUT if scheme.startswith(("http", "ftp")) else _LIVE_READ_TIMEOUT
+    playlist = None
     try:
-        return open_container(scheme + url[len(scheme) :], options, timeout=(_OPEN_TIMEOUT, patience))
+        try:
+            return open_container(url, options, timeout=(_OPEN_TIMEOUT, patience))
+        except av.ArgumentError:  # This is how FFmpeg refuses a format that opens other files.
+            if not scheme.startswith("http"):
+                raise
+        playlist = Playlist(patience)
+        return open_container(url, options, "hls", (patience, patience), playlist)
     except av.FFmpegError as error:
-        cause = cause_of(error)
+        cause = (playlist and playlist.failure) or cause_of(error, url)
     raise SourceError(f"Cannot open {redacted(url)}: {cause}.")
-
-
-def has_an_end(container: InputContainer) -> bool:
-    """Whether what is behind a URL is a file. A playlist has a size even when it is live."""
-    return bool(container.duration) or ((container.size or 0) > 0 and container.format.name not in PLAYLISTS)

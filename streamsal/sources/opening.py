@@ -2,7 +2,6 @@
 
 import os
 import threading
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -10,14 +9,17 @@ import av
 
 from streamsal.errors import MissingSourceError, SourceError
 from streamsal.options import Reading, require
-from streamsal.secrets import is_url, redacted
-from streamsal.sources.cameras import find_camera, open_camera
-from streamsal.sources.decoding import open_container
+from streamsal.secrets import is_url, may_hold_secret, redacted, scheme_of
+from streamsal.sources.cameras import CameraOpener, find_camera
 from streamsal.sources.files import FileSource, open_file
 from streamsal.sources.folder import FolderSource
 from streamsal.sources.live import LiveSource, connect_patiently
-from streamsal.sources.network import has_an_end, open_url
+from streamsal.sources.liveness import has_an_end
+from streamsal.sources.network import open_url
+from streamsal.sources.opened import open_container
 from streamsal.sources.source import Source
+
+_NO_START = "A live source has no start to skip to."
 
 Address = str | int | os.PathLike[str]
 
@@ -45,19 +47,25 @@ def open_source(address: Address, reading: Reading, stop: threading.Event | None
             raise SourceError(
                 "Standard input is empty, or not a video that can be read in order, such as MKV or TS."
             ) from None
-    connect: Callable[[], av.container.InputContainer]
-    if is_url(text):
-        name, connect, camera = redacted(text), partial(open_url, text, reading), None
-    elif camera := find_camera(text):
-        name, connect = f"Camera {camera.name}", partial(open_camera, camera, reading)
-    else:
-        # A URL with a slip in it may still hold a password.
-        raise MissingSourceError(f"{'That file' if '@' in text and ':' in text else text} does not exist.")
     stop = stop or threading.Event()
-    container = connect_patiently(connect, stop) if reading.wait else connect()
-    if not camera and has_an_end(container):
-        return FileSource(container, name, reading, local=False)
+    if is_url(url := text.strip()):  # A pasted address often has a space before or after it.
+        return _open_stream(url, reading, stop)
+    if not (camera := find_camera(text)):
+        raise MissingSourceError(
+            f"{redacted(text)} is neither a file nor a whole URL, such as rtsp://host/path."
+            if may_hold_secret(text)
+            else f"{text} does not exist."
+        )
+    require(not reading.start, _NO_START)
+    return LiveSource(None, CameraOpener(camera, reading), f"Camera {camera.name}", reading, stop)
+
+
+def _open_stream(url: str, reading: Reading, stop: threading.Event) -> Source:
+    connect = partial(open_url, url, reading)
+    opened = connect_patiently(connect, stop) if reading.wait else connect()
+    if has_an_end(opened, scheme_of(url)):
+        return FileSource(opened, redacted(url), reading, local=False)
     if reading.start:
-        container.close()
-    require(not reading.start, "A live source has no start to skip to.")
-    return LiveSource(container, connect, name, reading, stop)
+        opened.container.close()
+    require(not reading.start, _NO_START)
+    return LiveSource(opened, connect, redacted(url), reading, stop)

@@ -5,13 +5,16 @@ from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from fractions import Fraction
+from itertools import chain, islice
 from math import inf
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
+from av import AudioFrame
 from av.stream import Stream
 
 from streamsal.bars import Bars
+from streamsal.errors import SourceError
 from streamsal.options import Reading
 from streamsal.picture import Box, Picture
 from streamsal.sources.decoding import Decoded, Packet, deinterlaced
@@ -23,13 +26,43 @@ TIME_TOLERANCE = Fraction(1, 10_000)
 """A time given in decimals may miss a frame's by this much and still mean that frame."""
 
 
+class Track(NamedTuple):
+    """A source's sound or subtitles."""
+
+    type: str
+    number: int
+    """Its place among all the container's streams."""
+    codec: str | None
+    """None if FFmpeg does not know it."""
+    channels: int
+    tags: dict[str, str]
+    disposition: Any
+    template: Stream | None
+    """The stream, if its packets may be copied. It is valid until the source's frames are read."""
+
+
+def described(stream: Stream, *, copyable: bool) -> Track:
+    """A stream's codec may change when it comes back, so a live source's tracks are not `copyable`."""
+    decoder = stream.codec_context
+    tags = {key: stream.metadata[key] for key in ("language", "title") if copyable and key in stream.metadata}
+    return Track(
+        stream.type,
+        stream.index,
+        decoder.codec.canonical_name if decoder else None,
+        getattr(decoder, "channels", 0),
+        {key: value.encode(errors="replace").decode() for key, value in tags.items()},  # valid UTF-8
+        stream.disposition,
+        stream if copyable else None,
+    )
+
+
 class Companion(NamedTuple):
-    """An audio or subtitle packet, on its way to the rendered video."""
+    """Sound or a subtitle, on its way to the rendered video."""
 
     track: int
     time: Fraction
-    packet: Packet
-    decoder: Any
+    content: Packet | AudioFrame
+    decoder: Any = None
 
 
 @dataclass(eq=False)
@@ -41,9 +74,9 @@ class SourceFrame:
     picture: Picture
     content: Box
     arrived: float
-    companions: list[Companion]
-    """Packets that start before this frame ends."""
     laps: Laps = field(default_factory=dict)
+    companions: list[Companion] = field(default_factory=list)
+    """What starts before this frame ends."""
 
 
 class Source(ABC):
@@ -69,8 +102,7 @@ class Source(ABC):
         self.time_base = 1 / DEFAULT_RATE
         self.length: float | None = None
         """Seconds of video, if stated."""
-        self.tracks: list[Stream] = []
-        """Audio and subtitle streams. They are valid until `frames` starts."""
+        self.tracks: list[Track] = []
         self.leading = Fraction(0)
         """How long the audio plays before the first frame."""
         self.trailing: list[Companion] = []
@@ -80,16 +112,22 @@ class Source(ABC):
         self.exhausted = False
         """The last frame yielded was the source's last, not merely the last one asked for."""
         self.damage: str | None = None
-        self.reconnects = 0
+        self.notes: list[str] = []
+        """What the user should hear about the source as it opened."""
+        self.dropped = self.reconnects = 0
         self.connected = True
         self.entry = Entry()
         self._bars = Bars()
 
-    def begin(self) -> None:
+    def begin(self, frames: Iterator[SourceFrame]) -> None:
         """Read the first frame. A subclass calls this once it is ready to decode."""
-        self._rest = self._prepared()
+        self._rest = frames
         try:
-            self._first = [next(self._rest)]
+            self._first = list(islice(frames, 1))
+            if not self._first:
+                raise SourceError(
+                    f"{self.name} sends no picture. It may be in use, or blocked by the privacy settings."
+                )
         except BaseException:
             self.close()
             raise
@@ -105,29 +143,21 @@ class Source(ABC):
         """Yield the frames asked for, once."""
         reading, end = self.reading, Fraction(0)
         stop_time = reading.start + reading.duration - TIME_TOLERANCE if reading.duration else inf
-        for delivered, frame in enumerate(self._from_the_start()):
+        for delivered, frame in enumerate(chain([self._first.pop()], self._rest)):
             if delivered == reading.max_frames or (delivered and frame.time >= stop_time):
-                self.trailing[:0] = frame.companions
                 self._read_companions_until(end)
                 self.trailing = self._take_until(end)
                 break
             end = frame.time + frame.duration
+            frame.companions = self._take_until(end)
             yield frame
-            if self.live and delivered + 1 == reading.max_frames:  # Another may never come.
-                break
         else:
             self.exhausted = True
         self.finished = True
 
-    def _from_the_start(self) -> Iterator[SourceFrame]:
-        yield self._first.pop()
-        yield from self._rest
-
-    def interrupt(self) -> None:  # noqa: B027 - only live sources wait
-        """Ask, from any thread, that the source wait no longer for frames."""
-
     def close(self) -> None:
         """Release files and sockets."""
+        assert isinstance(self._rest, Generator)
         self._rest.close()
 
     @property
@@ -173,8 +203,7 @@ class Source(ABC):
                     picture = self.entry.picture(frame, pixel_aspect, still=self.still)
                     content = self._bars.content(picture)
                     lap("convert")
-                companions = self._take_until(time + duration)
-                yield SourceFrame(number, time, duration, picture, content, arrived, companions, laps)
+                yield SourceFrame(number, time, duration, picture, content, arrived, laps)
 
     def _take_until(self, end: Fraction) -> list[Companion]:
         taken = [one for one in self.trailing if one.time < end]

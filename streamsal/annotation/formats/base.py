@@ -21,6 +21,8 @@ class Format(ABC):
     """A sink for one annotation file."""
 
     suffix: ClassVar[str]
+    grows: ClassVar[bool] = False
+    """The file is valid after every frame."""
 
     def __init__(
         self, path: Path, source: Source, labelling: Labelling, *, frames_saved: bool = False

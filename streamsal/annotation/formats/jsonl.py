@@ -8,6 +8,7 @@ from streamsal.frame import Frame
 
 class JsonLines(Format):
     suffix = ".jsonl"
+    grows = True
 
     def add(self, frame: Frame) -> None:
         objects = [

@@ -6,6 +6,7 @@ from streamsal.frame import Frame
 
 class Mot(Format):
     suffix = ".txt"
+    grows = True
 
     def add(self, frame: Frame) -> None:
         for one in sorted(frame.objects, key=lambda one: one.id):
