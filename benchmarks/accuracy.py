@@ -1,17 +1,17 @@
 """Scores of the methods, the PISA paper's component study, and the subject stage's ablation."""
 
-from contextlib import ExitStack
 from multiprocessing import get_context
-from unittest.mock import patch
 
 import numpy as np
 from harness import arguments, heading, row
 
 from streamsal import FPisa, Pisa
-from streamsal.analyser import Analysis
+from streamsal.analysis.analyser import Analyser
+from streamsal.analysis.subject.settings import AppearanceSettings, MotionSettings, Span, SubjectSettings
 from streamsal.evaluation.datasets import items_of
 from streamsal.evaluation.scoring import Evaluation, computed_maps
-from streamsal.opencv import own_process
+from streamsal.image.opencv import own_process
+from streamsal.settings import AnalysisSettings
 
 CLIPS = ["davis-train", "webcam", "still-subjects"]
 COMPONENTS = {
@@ -22,13 +22,15 @@ COMPONENTS = {
     "No border prior": {"border_prior": False},
 }
 ABLATIONS = {
-    "Enclosure": {"appearance.ENCLOSURE_ALONE": 0.0, "appearance.ENCLOSURE_WITH_METHOD": 0.0},
-    "Motion": {"memory.FAINT_MOTION": 1e3, "memory.CLEAR_MOTION": 2e3},
-    "The check of flow against pixels": {"motion.NOISE": -1e3, "motion.CLEAR_GAIN": -999.0},
-    "The subject's travel": {"memory.TRAVEL_SPEED": 1e9},
-    "The colour model": {"stage.COLOUR_WEIGHT": 0.0},
-    "Nearness": {"stage.NEARNESS_WEIGHT": 0.0, "stage.BIAS": 1.2},
-    "The carried belief": {"stage.BELIEF_WEIGHT": 0.0, "stage.BELIEF_SECONDS": 1e-6},
+    "Enclosure": SubjectSettings(
+        appearance=AppearanceSettings(enclosure_alone=0.0, enclosure_with_method=0.0)
+    ),
+    "Motion": SubjectSettings(motion=MotionSettings(activity=Span(1e3, 2e3))),
+    "The check of flow against pixels": SubjectSettings(motion=MotionSettings(gain=Span(-1e3, -999.0))),
+    "The subject's travel": SubjectSettings(motion=MotionSettings(travel_speed=1e9)),
+    "The colour model": SubjectSettings(colour_weight=0.0),
+    "Nearness": SubjectSettings(nearness_weight=0.0, bias=1.2),
+    "The carried belief": SubjectSettings(belief_weight=0.0, belief_seconds=1e-6),
 }
 
 
@@ -37,13 +39,10 @@ class Blank:
         return lambda image: np.zeros((height // 3, width // 3), np.float32)
 
 
-def summary(folder, analysis, changes=None):
-    with ExitStack() as stack:
-        for name, value in (changes or {}).items():
-            stack.enter_context(patch(f"streamsal.subject.{name}", value))
-        evaluation, maker = Evaluation(), computed_maps(analysis)
-        for item in items_of(folder):
-            evaluation.add(item, maker)
+def summary(folder, analysis, subject=None):
+    evaluation, maker = Evaluation(), computed_maps(Analyser(analysis, subject))
+    for item in items_of(folder):
+        evaluation.add(item, maker)
     return evaluation.summary()
 
 
@@ -69,24 +68,29 @@ def main():
             table(
                 ["ecssd", "msra"],
                 ["max_f", "adaptive_f", "mae"],
-                {f"{name}{' raw' * raw}": [Analysis(name, raw)] for raw in (True, False) for name in methods},
+                {
+                    f"{name}{' raw' * raw}": [AnalysisSettings(name, raw)]
+                    for raw in (True, False)
+                    for name in methods
+                },
             )
         if "subject" in options.tables:
             table(
                 CLIPS,
                 ["max_f", "mae", "j", "flicker"],
-                {"fpisa raw": [Analysis(raw=True)]} | {name: [Analysis(name)] for name in methods},
+                {"fpisa raw": [AnalysisSettings(raw=True)]}
+                | {name: [AnalysisSettings(name)] for name in methods},
             )
         if "components" in options.tables:
             cases = {
-                f"{kind.__name__}: {name}": [Analysis(kind(**settings), raw=True)]
+                f"{kind.__name__}: {name}": [AnalysisSettings(kind(**settings), raw=True)]
                 for kind in (Pisa, FPisa)
                 for name, settings in COMPONENTS.items()
             }
             table(["ecssd", "msra"], ["max_f", "mae"], cases)
         if "ablation" in options.tables:
-            cases = {"The method's map": [Analysis(Blank())]} | {
-                name: [Analysis(), changes] for name, changes in ABLATIONS.items()
+            cases = {"The method's map": [AnalysisSettings(Blank())]} | {
+                name: [AnalysisSettings(), subject] for name, subject in ABLATIONS.items()
             }
             table(["ecssd", *CLIPS[:2]], ["max_f", "j", "flicker"], cases)
 

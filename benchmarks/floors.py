@@ -10,8 +10,8 @@ X264 = "libx264", {"crf": "23", "preset": "veryfast", "x264-params": "rc-lookahe
 
 def decoded(path, threads=0):
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        container.streams.video[0].thread_count = threads
+        container.streams.video[0].codec_context.thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_count = threads
         yield from container.decode(video=0)
 
 

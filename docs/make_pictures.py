@@ -7,10 +7,12 @@ import numpy as np
 from PIL import Image
 
 import streamsal
-from streamsal.methods.sbd import SbdMapper
-from streamsal.options import Drawing
+from streamsal.analysis.methods.sbd import SbdMapper
+from streamsal.analysis.subject.appearance import appearance_of
+from streamsal.analysis.subject.enclosure import barriers_of
+from streamsal.analysis.subject.settings import SubjectSettings
+from streamsal.settings import ViewSettings
 from streamsal.sinks.views import render
-from streamsal.subject.appearance import appearance_of, enclosure_of
 
 HERE = Path(__file__).parent
 SAMPLES = HERE.parent / "samples"
@@ -23,7 +25,7 @@ def animation():
         if frame.index % 2:
             views = [
                 render(frame, drawing).picture.packed((400, 224))
-                for drawing in (Drawing(boxes=True), Drawing(view="cutout"))
+                for drawing in (ViewSettings(boxes=True), ViewSettings(view="cutout"))
             ]
             frames.append(Image.fromarray(np.hstack(views)[..., ::-1]))
     frames[0].save(
@@ -71,10 +73,11 @@ def stages(image):
     )
 
     cells = cv2.resize(image, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA)
+    settings, lab = SubjectSettings(), np.array(cv2.split(cv2.cvtColor(cells, cv2.COLOR_BGR2Lab)))
     panels = {
-        "enclosure": enclosure_of(np.array(cv2.split(cv2.cvtColor(cells, cv2.COLOR_BGR2Lab)))),
+        "enclosure": barriers_of(lab, settings.appearance.centre_falloff),
         "with the method's map": appearance_of(
-            cells, np.float32(cv2.resize(raw("fpisa"), cells.shape[1::-1]) / 255)
+            settings, cells, np.float32(cv2.resize(raw("fpisa"), cells.shape[1::-1]) / 255)
         ).evidence,
         "after the colour model (--soft)": streamsal.saliency(image, soft=True),
         "sharpened": streamsal.saliency(image),

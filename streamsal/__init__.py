@@ -3,14 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from streamsal.errors import DamagedInputWarning, OutputError, SourceError, StreamsalError, UsageError
+from streamsal.errors import (
+    DamagedInputWarning,
+    OutputError,
+    SourceError,
+    StoppedError,
+    StreamsalError,
+    UsageError,
+)
 
 if TYPE_CHECKING:
-    from streamsal.api import retarget, stream
-    from streamsal.detector import Detector, saliency
-    from streamsal.frame import Frame
-    from streamsal.methods import FPisa, Method, Pisa, Sbd
-    from streamsal.objects import TrackedObject
+    from streamsal.analysis.detector import Detector, saliency
+    from streamsal.analysis.methods import FPisa, Method, Pisa, Sbd
+    from streamsal.api import batch, retarget, run, stream
+    from streamsal.jobs.batch.tasks import Outcome
+    from streamsal.pipeline.report import Progress
+    from streamsal.tracking.frame import Frame
+    from streamsal.tracking.objects import TrackedObject
 
 __version__ = "0.1.0"
 __all__ = [
@@ -19,28 +28,37 @@ __all__ = [
     "FPisa",
     "Frame",
     "Method",
+    "Outcome",
     "OutputError",
     "Pisa",
+    "Progress",
     "Sbd",
     "SourceError",
+    "StoppedError",
     "StreamsalError",
     "TrackedObject",
     "UsageError",
+    "batch",
     "retarget",
+    "run",
     "saliency",
     "stream",
 ]
 
 _HOMES = {
-    "Detector": "detector",
-    "FPisa": "methods",
-    "Frame": "frame",
-    "Method": "methods",
-    "Pisa": "methods",
-    "Sbd": "methods",
-    "TrackedObject": "objects",
+    "Detector": "analysis.detector",
+    "FPisa": "analysis.methods",
+    "Frame": "tracking.frame",
+    "Method": "analysis.methods",
+    "Outcome": "jobs.batch.tasks",
+    "Pisa": "analysis.methods",
+    "Progress": "pipeline.report",
+    "Sbd": "analysis.methods",
+    "TrackedObject": "tracking.objects",
+    "batch": "api",
     "retarget": "api",
-    "saliency": "detector",
+    "run": "api",
+    "saliency": "analysis.detector",
     "stream": "api",
 }
 
@@ -49,7 +67,7 @@ def __getattr__(name: str) -> object:
     """Load numba, OpenCV and PyAV only when something that needs them is used."""
     if name not in _HOMES:
         raise AttributeError(f"module 'streamsal' has no attribute {name!r}")
-    import_module("streamsal.opencv").load_opencv()
+    import_module("streamsal.image.opencv").load_opencv()
     globals()[name] = value = getattr(import_module(f"streamsal.{_HOMES[name]}"), name)
     return value
 

@@ -1,115 +1,118 @@
-"""`stream` and `retarget`: the jobs of the command line, for Python."""
+"""The jobs of the command line, for Python. Keywords mean what the options of the same names do."""
 
-import os
+import threading
 import warnings
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
+from typing import Unpack
 
-from streamsal.analyser import Analyser, Analysis
-from streamsal.annotation.tracker import Tracker
+from streamsal.analysis.analyser import Analyser
+from streamsal.analysis.methods import Method
 from streamsal.errors import DamagedInputWarning
-from streamsal.frame import Frame
-from streamsal.methods import Method
-from streamsal.options import Encoder, Labelling, ModeName, Reading, Reframing, Size, Transport
-from streamsal.pump import Pump
-from streamsal.sources.opening import Address, open_source
+from streamsal.jobs.batch.dispatch import run_batch
+from streamsal.jobs.batch.tasks import Outcome
+from streamsal.jobs.feed import Feed
+from streamsal.jobs.run import run as run_job
+from streamsal.jobs.session import Job, perform
+from streamsal.options import table
+from streamsal.options.reading import batch_settings, job_settings, listing_keywords
+from streamsal.options.table import PathName
+from streamsal.pipeline.report import Progress, Report
+from streamsal.settings import Address, JobSettings, ModeName
+from streamsal.tracking.frame import Frame
+from streamsal.tracking.tracker import Tracker
 
-PathName = str | os.PathLike[str]
+OnProgress = Callable[[Progress], object]
 
 
+@listing_keywords(table.StreamKeywords)
 def stream(
     source: Address,
     method: str | Method = "fpisa",
     raw: bool = False,
-    *,
-    soft: bool = False,
-    start: float | str = 0,
-    duration: float | str | None = None,
-    max_frames: int | None = None,
-    fps: float | str | None = None,
-    camera_size: Size | None = None,
-    transport: Transport = "tcp",
-    wait: bool = False,
-    threads: int | None = None,
-    threshold: float = Labelling.threshold,
-    min_area: float = Labelling.min_area,
+    **options: Unpack[table.StreamKeywords],
 ) -> Generator[Frame]:
     """Yield the frames of a file, picture, folder, camera or URL, each with its saliency.
 
-    The arguments mean what the options of `streamsal run` do. A file gives every frame, and a live
-    source its newest. Leaving the loop closes the source. A damaged file gives the frames that can
-    be decoded, and then a `DamagedInputWarning`.
+    A file gives every frame, and a live source its newest. Leaving the loop closes the source. A damaged
+    file gives the frames that can be decoded, and then a `DamagedInputWarning`.
     """
-    reading = Reading.parsed(
-        start,
-        duration,
-        fps,
-        camera_size,
-        max_frames=max_frames,
-        transport=transport,
-        wait=wait,
-        threads=threads,
-    )
-    return _frames(
-        source,
-        reading,
-        Analyser(Analysis(method, raw, soft)),
-        Tracker(Labelling(threshold=threshold, min_area=min_area)),
-    )
+    return _frames(job_settings(table.StreamOptions, source, {"method": method, "raw": raw, **options}))
 
 
-def _frames(address: Address, reading: Reading, analyser: Analyser, tracker: Tracker) -> Generator[Frame]:
-    with Pump(source := open_source(address, reading)) as pump:
-        for note in source.notes:
+def _frames(settings: JobSettings) -> Generator[Frame]:
+    analyser = Analyser(settings.analysis)
+    with Feed(settings.source, settings.reading) as feed:
+        for note in feed.info.notes:
             warnings.warn(note, stacklevel=2)
-        yield from tracker.tracked(pump.analysed(analyser), live=source.live)
-    if source.damage_report:
-        warnings.warn(source.damage_report, DamagedInputWarning, stacklevel=2)
+        yield from Tracker(settings.annotation).tracked(feed.analysed(lambda: analyser), live=feed.info.live)
+    if damage := feed.status().damage:
+        warnings.warn(damage, DamagedInputWarning, stacklevel=2)
 
 
+@listing_keywords(table.RunKeywords)
+def run(
+    source: Address,
+    output: PathName | None = None,
+    *,
+    progress: OnProgress | None = None,
+    stop: threading.Event | None = None,
+    **options: Unpack[table.RunKeywords],
+) -> list[Path]:
+    """Write an overlay, maps or annotations, or preview. Returns the files written.
+
+    `progress` is called after each frame. Setting `stop` ends a live run with whole files, and makes any
+    other raise `StoppedError`.
+    """
+    return _performed(
+        run_job, job_settings(table.RunOptions, source, {"output": output, **options}), progress, stop
+    )
+
+
+@listing_keywords(table.RetargetKeywords)
 def retarget(
     source: Address,
     output: PathName | None = None,
     aspect: str | float | None = None,
     mode: ModeName = "crop",
     *,
-    size: Size | None = None,
-    method: str | Method = "fpisa",
-    raw: bool = False,
-    crops: PathName | None = None,
-    from_crops: PathName | None = None,
-    start: float | str = 0,
-    duration: float | str | None = None,
-    max_frames: int | None = None,
-    fps: float | str | None = None,
-    codec: str | None = None,
-    crf: float | None = None,
-    preset: str | None = None,
-    threads: int | None = None,
-    overwrite: bool = False,
+    progress: OnProgress | None = None,
+    stop: threading.Event | None = None,
+    **options: Unpack[table.RetargetKeywords],
 ) -> list[Path]:
-    """Change the aspect ratio of a video or picture and keep its subject. Returns the files written.
+    """Change the aspect ratio of a video or picture and keep its subject. Otherwise as `run`."""
+    from streamsal.jobs.retarget import retarget as job  # Its solver takes a while to import.
 
-    The arguments mean what the options of `streamsal retarget` do.
+    given = {"output": output, "aspect": aspect, "mode": mode, **options}
+    return _performed(job, job_settings(table.RetargetOptions, source, given), progress, stop)
+
+
+@listing_keywords(table.BatchOptions)
+def batch(
+    folder: PathName,
+    output: PathName,
+    *,
+    progress: OnProgress | None = None,
+    stop: threading.Event | None = None,
+    **options: Unpack[table.BatchOptions],
+) -> dict[Path, Outcome]:
+    """Process every video and picture under `folder`. Returns each one's outcome, by its path within it.
+
+    A file that fails does so alone, and raises nothing. Setting `stop` raises `StoppedError`.
     """
-    # The planner's solver takes a while to import, and `stream` has no use for it.
-    from streamsal.jobs.retarget import RetargetJob
-    from streamsal.jobs.session import Session
-
-    job = RetargetJob(
-        source=source,
-        output=None if output is None else os.fspath(output),
-        overwrite=overwrite,
-        analysis=Analysis(method, raw),
-        reading=Reading.parsed(start, duration, fps, max_frames=max_frames, threads=threads),
-        encoder=Encoder(codec=codec, crf=crf, preset=preset),
-        reframing=Reframing.parsed(aspect, size, mode),
-        crops=None if crops is None else Path(crops),
-        from_crops=None if from_crops is None else Path(from_crops),
+    settings = batch_settings(options)
+    return run_batch(
+        Path(folder), Path(output), settings, progress or (lambda _: None), stop or threading.Event()
     )
-    job.perform(session := Session(job))
-    for note in session.report.notes:
-        warnings.warn(note, stacklevel=2)
-    if session.report.damage:
-        warnings.warn(session.report.damage, DamagedInputWarning, stacklevel=2)
-    return session.report.written
+
+
+def _performed(
+    job: Job, settings: JobSettings, progress: OnProgress | None, stop: threading.Event | None
+) -> list[Path]:
+    report = Report(progress)
+    written = perform(job, settings, report, stop or threading.Event())
+    for note in report.notes:
+        warnings.warn(note, stacklevel=3)
+    if damage := report.status().damage:
+        warnings.warn(damage, DamagedInputWarning, stacklevel=3)
+    return written

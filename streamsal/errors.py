@@ -1,5 +1,7 @@
 """Failures that a user can act on. Each message names the cause in a line or two."""
 
+from collections.abc import Collection
+
 
 class StreamsalError(Exception):
     """The base of every error that streamsal raises on purpose."""
@@ -27,3 +29,12 @@ class StoppedError(StreamsalError):
 
 class DamagedInputWarning(UserWarning):
     """The input is damaged, and only what could be decoded was processed."""
+
+
+def require(condition: object, message: str) -> None:
+    if not condition:
+        raise UsageError(message)
+
+
+def require_choice(name: str, value: object, choices: Collection[str]) -> None:
+    require(value in tuple(choices), f"Unknown {name} {value!r}. Choose from {', '.join(choices)}.")

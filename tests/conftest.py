@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from streamsal.opencv import load_opencv
+from streamsal.image.opencv import load_opencv
 
 load_opencv()
 

@@ -1,5 +1,7 @@
 """Slow and obvious twins of the kernels."""
 
+from itertools import pairwise
+
 import numpy as np
 
 
@@ -63,3 +65,65 @@ def guided_filter(image, values, ridge):
         slopes = np.linalg.solve(centred.T @ centred / 9 + ridge * np.eye(3), centred.T @ targets / 9)
         fits[y, x] = *slopes, targets.mean() - slopes @ colours.mean(axis=0)
     return fits
+
+
+def joining_seeds(samples, draws, count):
+    """Greedy k-means++ from the first sample, as indices."""
+    costs, chosen = joining_costs(samples, samples.T), [0]
+    while len(chosen) < count:
+        nearest = costs[:, chosen].min(axis=1)
+        candidates = (nearest * draws[len(chosen) - 1]).argmax(axis=1)
+        chosen.append(min(candidates, key=lambda one: np.minimum(nearest, costs[:, one]).sum()))
+    return chosen
+
+
+def sums_by_label(values, labels, count):
+    return np.array([values[:, labels == label].sum(axis=1) for label in range(count)])
+
+
+def swept_barriers(values, low, high):
+    low, high, rows = low.copy(), high.copy(), len(values)
+    for y, before in [
+        *((y, y - 1) for y in range(1, rows)),
+        *((y, y + 1) for y in reversed(range(rows - 1))),
+    ]:
+        for x, value in enumerate(values[y]):
+            path = min(low[before, x], value), max(high[before, x], value)
+            if path[1] - path[0] < high[y, x] - low[y, x]:
+                low[y, x], high[y, x] = path
+    return low, high
+
+
+def nearest_centres(features, centres, reach, window):
+    """Each pixel's distance from each centre, which is infinite outside that centre's window."""
+    height, width = features.shape[1:]
+    distances = np.full((len(centres), height, width), np.inf)
+    for offered, centre in zip(distances, centres, strict=True):
+        y, left = int(centre[-2]), min(max(int(centre[-1]) - window // 2, 0), width - window)
+        covered = np.s_[max(y - reach, 0) : y + reach + 1, left : left + window]
+        offered[covered] = ((features[:-2] - centre[:-2, None, None]) ** 2).sum(axis=0)[covered]
+    return distances
+
+
+def resampled_rows(plane, edges):
+    """Catmull and Rom's cubic, widened where rows are squeezed, with the edge rows repeated."""
+    rows, result = np.arange(-40, len(plane) + 40), []
+    for start, end in pairwise(edges):
+        x = np.abs(rows - (start + end - 1) / 2) / max(end - start, 1)
+        weights = np.select(
+            [x < 1, x < 2], [1.5 * x**3 - 2.5 * x**2 + 1, -0.5 * x**3 + 2.5 * x**2 - 4 * x + 2]
+        )
+        result.append(weights @ plane[np.clip(rows, 0, len(plane) - 1)] / weights.sum())
+    return np.clip(result, 0, 255)
+
+
+def tone_mapped(colour, tables, knee, system_gamma):
+    """One 10-bit YCbCr colour as 8-bit SDR YCbCr."""
+    (to_index, gamut, to_planes), lights, _ = tables
+    indices = np.clip(to_index @ [*colour, 1], 0, len(lights) - 1).astype(int)
+    light = np.maximum(gamut @ [*lights[indices], 1], 0)
+    if system_gamma:
+        light *= (light @ (0.0722, 0.7152, 0.2126)) ** 0.2
+    if (excess := light.max() - knee) > 0:
+        light *= (knee + (1 - knee) * excess / (excess + 1 - knee)) / light.max()
+    return to_planes @ [*light ** (1 / 2.4), 1]

@@ -98,20 +98,17 @@ def test_help_loads_nothing_heavy():
 
 
 def test_imports_point_down_the_architectures_table():
-    rows = re.findall(
-        r"^\| (`.*?) \|", (ROOT / "docs/architecture.md").read_text().split("## Decisions")[0], re.MULTILINE
-    )
-    depths = {name: depth for depth, row in enumerate(rows) for name in re.findall(r"`(\w+)`", row)}
+    table = (ROOT / "docs/architecture.md").read_text().split("## Layout")[1].split("\n## ")[0]
+    order = re.findall(r"^\| `(\w+)", table, re.MULTILINE)
     package, upward = ROOT / "streamsal", []
+    assert set(order) == {path.stem for path in package.iterdir() if not path.name.startswith(("__", "py."))}
     for path in package.rglob("*.py"):
         own = Path(path.relative_to(package).parts[0]).stem
-        for node in ast.walk(ast.parse(path.read_text())):
-            if (
-                isinstance(node, ast.ImportFrom)
-                and node.module.startswith("streamsal.")
-                and not own.startswith("__")
-            ):
-                leaves = len(rows) - 1
-                if depths.get(node.module.split(".")[1], leaves) < depths.get(own, leaves):
-                    upward.append((path.name, node.module))
+        tree = ast.parse(path.read_text())
+        running = [node for node in tree.body if not ast.unparse(node).startswith("if TYPE_CHECKING")]
+        for node in (inner for outer in running for inner in ast.walk(outer)):
+            if own in order and isinstance(node, ast.ImportFrom) and node.module.startswith("streamsal."):
+                upward += [(path.name, node.module)] * (
+                    order.index(node.module.split(".")[1]) < order.index(own)
+                )
     assert upward == []

@@ -11,11 +11,11 @@ import typer
 from typer.core import TyperCommand
 
 from streamsal import __version__
-from streamsal.cli import batch, bench, cameras, evaluate, retarget, run
+from streamsal.cli import batch, bench, cameras, evaluate, run
 from streamsal.cli.status import FAILED, INTERRUPTED, WRONG_USAGE
 from streamsal.errors import StoppedError, StreamsalError, UsageError
-from streamsal.secrets import without_secrets
-from streamsal.text import printable
+from streamsal.sinks.text import printable
+from streamsal.sources.addresses import without_secrets
 
 
 class _Command(TyperCommand):
@@ -36,7 +36,7 @@ app = typer.Typer(
 )
 _COMMANDS: dict[str, Callable[..., int | None]] = {
     "run": run.run,
-    "retarget": retarget.retarget,
+    "retarget": run.retarget,
     "batch": batch.batch,
     "eval": evaluate.evaluate,
     "bench": bench.bench,

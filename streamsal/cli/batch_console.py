@@ -1,65 +1,68 @@
 """The console of a batch: a bar for each file in work, one for all, and a summary."""
 
+import threading
 from collections import Counter
-from contextlib import closing, nullcontext
+from contextlib import nullcontext
 from pathlib import Path
 
 from rich import progress
 
-from streamsal.batch.dispatch import Events
-from streamsal.batch.tasks import Outcome
 from streamsal.cli.signals import stopping_by_signal
 from streamsal.cli.status import DAMAGED, DONE, FAILED
 from streamsal.cli.terminal import console, say
-from streamsal.errors import StoppedError
-from streamsal.text import printable
+from streamsal.jobs.batch.dispatch import run_batch
+from streamsal.jobs.batch.tasks import Outcome
+from streamsal.pipeline.report import Progress
+from streamsal.settings import BatchSettings
+from streamsal.sinks.text import printable
 
 
-def _stop() -> None:
-    raise StoppedError("Stopped.")
+class _Bars:
+    def __init__(self, *, quiet: bool) -> None:
+        columns = (
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TimeRemainingColumn(),
+        )
+        hidden = quiet or not console.is_terminal
+        self.display = progress.Progress(
+            *columns, console=console, transient=True, refresh_per_second=3, disable=hidden
+        )
+        self._overall, self._rows = (
+            self.display.add_task("Files", total=None),
+            dict[Path | None, progress.TaskID](),
+        )
+        self._plain, self._done = hidden and not quiet, 0
+
+    def show(self, news: Progress) -> None:
+        display = self.display
+        display.update(self._overall, completed=news.files_done, total=news.files)
+        if news.files_done > self._done:
+            self._done = news.files_done
+            if news.file in self._rows:
+                display.remove_task(self._rows.pop(news.file))
+            if self._plain and news.activity != "skipped":
+                say(f"[{news.files_done}/{news.files}] {news.activity}: {news.file}")
+            return
+        if news.file not in self._rows:
+            self._rows[news.file] = display.add_task("")
+        description = printable(f"{news.activity} {news.file}")
+        display.update(
+            self._rows[news.file], description=description, completed=news.frames, total=news.expected
+        )
 
 
-def watch_batch(events: Events, count: int, *, quiet: bool) -> int:
-    """Follow a batch to its end, and return the exit status."""
-    columns = (
-        progress.TextColumn("{task.description}", markup=False),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        progress.TimeRemainingColumn(),
-    )
-    bars = progress.Progress(
-        *columns,
-        console=console,
-        transient=True,
-        refresh_per_second=3,
-        disable=quiet or not console.is_terminal,
-    )
-    overall, rows, outcomes = (
-        bars.add_task("Files", total=count),
-        dict[Path, progress.TaskID](),
-        dict[Path, Outcome](),
-    )
-    with stopping_by_signal(_stop), closing(events), nullcontext() if bars.disable else bars:
-        for task, event in events:
-            if isinstance(event, Outcome):
-                outcomes[task.name] = event
-                bars.advance(overall)
-                if task.name in rows:
-                    bars.remove_task(rows.pop(task.name))
-                if bars.disable and not quiet and event.state != "skipped":
-                    say(f"[{len(outcomes)}/{count}] {event.state}: {task.name}")
-            else:
-                if task.name not in rows:
-                    rows[task.name] = bars.add_task("")
-                description = printable(f"{event.activity} {task.name}")
-                bars.update(
-                    rows[task.name], description=description, completed=event.frames, total=event.expected
-                )
+def watch_batch(folder: Path, out: Path, settings: BatchSettings, *, quiet: bool) -> int:
+    """Run a batch in view of the user, and return the exit status."""
+    bars, stop = _Bars(quiet=quiet), threading.Event()
+    with stopping_by_signal(stop.set), nullcontext() if bars.display.disable else bars.display:
+        outcomes = run_batch(folder, out, settings, bars.show, stop)
     return _summarise(outcomes, quiet=quiet)
 
 
 def _summarise(outcomes: dict[Path, Outcome], *, quiet: bool) -> int:
-    for name, (state, remarks) in sorted(outcomes.items()):
+    for name, (state, remarks) in outcomes.items():
         for remark in remarks:
             failed = state == "failed"
             say(

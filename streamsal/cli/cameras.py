@@ -2,14 +2,14 @@
 
 import sys
 
-from streamsal.opencv import own_process
-from streamsal.text import printable
+from streamsal.image.opencv import own_process
+from streamsal.sinks.text import printable
 
 
 def cameras() -> None:
     """List cameras, by the numbers and names that SOURCE takes."""
     own_process()
-    from streamsal.sources.camera_list import list_cameras
+    from streamsal.sources.live.camera_list import list_cameras
 
     found = list_cameras()
     for camera in found:

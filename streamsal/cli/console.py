@@ -14,13 +14,12 @@ from rich.table import Table
 from streamsal.cli.signals import stopping_by_signal
 from streamsal.cli.status import DAMAGED, DONE
 from streamsal.cli.terminal import console, plain_table, say
-from streamsal.errors import StoppedError
-from streamsal.jobs.session import Job, Session
-from streamsal.report import Report
+from streamsal.jobs.session import Job, perform
+from streamsal.pipeline.report import Report
+from streamsal.settings import JobSettings
 
 _PLAIN_SECONDS = 10
 """How often progress is printed where there is no terminal to redraw."""
-_NOTE_SECONDS = 0.25
 
 
 class _CompileNotice(event.Listener):
@@ -54,27 +53,26 @@ def stage_table(report: Report) -> Table:
 
 
 def _counts(report: Report) -> str:
-    parts = [f"{report.fps:.1f} fps"]
-    parts += [
-        f"{count} {name}"
-        for name, count in (("dropped", report.dropped), ("reconnects", report.reconnects))
-        if count
-    ]
-    return ", ".join(parts)
+    status = report.status()
+    counts = {"dropped": status.dropped, "reconnects": status.reconnects}
+    return ", ".join(
+        [f"{report.fps:.1f} fps", *(f"{count} {name}" for name, count in counts.items() if count)]
+    )
 
 
 def _progress_line(report: Report) -> str:
-    activity = report.activity if report.connected() else "Reconnecting"
-    if not report.frames:
+    activity, frames, expected, *_ = report.progress
+    activity = activity if report.status().connected else "Reconnecting"
+    if not frames:
         return f"{activity}…"
-    if not report.expected or report.frames > report.expected:
-        return f"{activity}: {report.frames} frames, {_counts(report)}"
-    left = timedelta(seconds=round(max(report.expected - report.frames, 0) / (report.fps or 1)))
-    return f"{activity}: {report.frames}/{report.expected} frames, {_counts(report)}, {left} left"
+    if not expected or frames > expected:
+        return f"{activity}: {frames} frames, {_counts(report)}"
+    left = timedelta(seconds=round((expected - frames) / (report.fps or 1)))
+    return f"{activity}: {frames}/{expected} frames, {_counts(report)}, {left} left"
 
 
 def _dashboard(report: Report) -> RenderableType:
-    bar = ProgressBar(report.expected, report.frames, width=48)
+    bar = ProgressBar(report.progress.expected, report.frames, width=48)
     return Group(_progress_line(report), bar, "", stage_table(report) if report.stages else "")
 
 
@@ -99,49 +97,23 @@ def _showing(report: Report) -> Iterator[None]:
         finished.set()
 
 
-@contextmanager
-def _telling_notes(report: Report) -> Iterator[None]:
-    """Print each note soon after it is made, since a live run may go on for hours."""
-    finished = threading.Event()
-
-    def keep_telling() -> None:
-        told, last_round = 0, False
-        while not last_round:
-            last_round = finished.wait(_NOTE_SECONDS)
-            for note in report.notes[told:]:
-                say(f"Warning: {note}", "yellow")
-                told += 1
-
-    (teller := threading.Thread(target=keep_telling, daemon=True)).start()
-    try:
-        yield
-    finally:
-        finished.set()
-        teller.join()
+def _warn(text: str) -> None:
+    say(f"Warning: {text}", "yellow")
 
 
-def watch(job: Job, *, quiet: bool) -> int:
+def watch(job: Job, settings: JobSettings, *, quiet: bool) -> int:
     """Perform a job in view of the user, and return the exit status."""
-    session = Session(job)
-    report = session.report
+    report, stop = Report(on_note=_warn), threading.Event()
     if not quiet:
         announce_compiling()
-    with (
-        stopping_by_signal(session.stop.set),
-        _telling_notes(report),
-        nullcontext() if quiet else _showing(report),
-    ):
-        try:
-            job.perform(session)
-        except StoppedError:
-            # Waiting for a stream is part of a live run, which ends by being stopped.
-            if report.frames or not job.reading.wait:
-                raise
-    if not quiet and report.frames > 1:
-        console.print(stage_table(report))
-        say(f"{report.frames} frames, {_counts(report)}", "bold")
-    for path in () if quiet else report.written:
-        say(f"Wrote {path}", "green")
-    if report.damage:
-        say(f"Warning: {report.damage}", "yellow")
-    return DAMAGED if report.damage else DONE
+    with stopping_by_signal(stop.set), nullcontext() if quiet else _showing(report):
+        written = perform(job, settings, report, stop)
+    if not quiet:
+        if report.frames > 1:
+            console.print(stage_table(report))
+            say(f"{report.frames} frames, {_counts(report)}", "bold")
+        for path in written:
+            say(f"Wrote {path}", "green")
+    if damage := report.status().damage:
+        _warn(damage)
+    return DAMAGED if damage else DONE

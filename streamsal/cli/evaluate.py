@@ -2,16 +2,20 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, get_args
 
 import typer
 
 from streamsal.cli import flags
 from streamsal.cli.flags import option
-from streamsal.opencv import own_process
-from streamsal.options import MethodName, require
+from streamsal.errors import require
+from streamsal.image.opencv import own_process
+from streamsal.options.parsing import parse_list
+from streamsal.options.table import RunOptions
+from streamsal.settings import AnalysisSettings, MethodName
 
 
+@flags.taking(RunOptions, "raw", "soft", "overwrite")
 def evaluate(
     dataset: Annotated[
         Path, typer.Argument(metavar="DATASET", help="A folder with masks/, and images/ or videos/.")
@@ -22,17 +26,16 @@ def evaluate(
     maps: Annotated[
         list[Path] | None, option("Score another program's maps, laid out as the masks are.", "FOLDER")
     ] = None,
-    raw: flags.Raw = False,
-    soft: flags.Soft = False,
     json_path: flags.Json = None,
     plot: Annotated[
         Path | None, option("Draw curves and a sheet of cases, as .png, .pdf or .svg.", "PATH")
     ] = None,
-    overwrite: flags.Overwrite = False,
+    *,
     quiet: flags.Quiet = False,
+    **options: Any,
 ) -> None:
     """Score methods against masks."""
-    methods = flags.listed(method, MethodName, "method") or ([] if maps else ["fpisa"])
+    methods = parse_list(method or (), "method", get_args(MethodName)) or (() if maps else ("fpisa",))
     require(
         not plot or plot.suffix.lower() in (".png", ".jpg", ".pdf", ".svg"),
         "End the plot's name in .png, .pdf or .svg.",
@@ -41,42 +44,46 @@ def evaluate(
     own_process()
     from rich.progress import track
 
-    from streamsal.analyser import Analysis
+    from streamsal.analysis.analyser import Analyser
     from streamsal.cli.console import announce_compiling
-    from streamsal.cli.terminal import console, plain_table, write_json
+    from streamsal.cli.figures import figures_writer
+    from streamsal.cli.terminal import console, plain_table
     from streamsal.evaluation.datasets import items_of
     from streamsal.evaluation.scoring import MEASURES, Evaluation, computed_maps, stored_maps
-    from streamsal.sinks.staging import Outputs
-    from streamsal.text import printable
+    from streamsal.sinks.staging import Staging, write_errors_explained
+    from streamsal.sinks.text import printable
 
     items = items_of(dataset)
-    makers = {name: computed_maps(Analysis(name, raw, soft)) for name in methods}
+    makers = {
+        name: computed_maps(Analyser(AnalysisSettings(name, options["raw"], options["soft"])))
+        for name in methods
+    }
     makers |= {
         f"{folder}/" if str(folder) in makers else str(folder): stored_maps(folder) for folder in maps or ()
     }
     evaluations = {name: Evaluation() for name in makers}
     if not quiet:
         announce_compiling()
-    with Outputs(
-        [path for item in items for path in (item.source, *item.masks.values())], overwrite=overwrite
-    ) as outputs:
-        json_file = outputs.add(Path(json_path), json=True) if json_path and json_path != "-" else None
-        plot_file = plot and outputs.add(plot)
+    with Staging(
+        [path for item in items for path in (item.source, *item.masks.values())],
+        overwrite=options["overwrite"],
+    ) as staging:
+        write_figures = figures_writer(json_path, staging)
+        plot_file = staging.add(plot) if plot else None
         for item in track(
             items, "Scoring", console=console, transient=True, disable=quiet or not console.is_terminal
         ):
             for name, maker in makers.items():
                 evaluations[name].add(item, maker)
         summaries = {name: evaluation.summary() for name, evaluation in evaluations.items()}
-        if json_path:
-            write_json(
-                {"dataset": str(dataset), "raw": raw, "items": len(items), "methods": summaries},
-                json_file.begin() if json_file else None,
-            )
+        write_figures(
+            {"dataset": str(dataset), "raw": options["raw"], "items": len(items), "methods": summaries}
+        )
         if plot_file:
             from streamsal.evaluation.plots import plot as draw
 
-            draw(evaluations, plot_file.begin())
+            with write_errors_explained():
+                draw(evaluations, plot_file.begin())
     if not (quiet and json_path):
         shown = [name for name in MEASURES if any(name in summary for summary in summaries.values())]
         table = plain_table("Method", *(MEASURES[name] for name in shown))

@@ -1,13 +1,10 @@
 """What every command prints with. All of it goes to standard error, and none of it is markup."""
 
-import json
-from pathlib import Path
-
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from streamsal.text import printable
+from streamsal.sinks.text import printable
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False)
 
@@ -23,12 +20,3 @@ def plain_table(first: str, *others: str) -> Table:
     for heading in others:
         table.add_column(heading, justify="right")
     return table
-
-
-def write_json(figures: object, path: Path | None) -> None:
-    """To a file, or without one to standard output."""
-    text = json.dumps(figures, indent=2)
-    if path:
-        path.write_text(text + "\n")
-    else:
-        print(text)

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from streamsal.arrays import Bytes
 from streamsal.errors import MissingSourceError, SourceError
-from streamsal.secrets import require_file_name
-from streamsal.sources.folder import natural_order, pictures_in
+from streamsal.kernels.arrays import Bytes
+from streamsal.sources.addresses import require_file_name
+from streamsal.sources.files.folder import natural_order, pictures_in
 
 
-class Item(NamedTuple):
+class Sample(NamedTuple):
     name: str
     source: Path
     masks: dict[int, Path]
@@ -29,7 +29,7 @@ def pictures_by_frame(folder: Path, name: str, *, clip: bool) -> dict[int, Path]
     return dict(enumerate([path for path in candidates if path.is_file()][:1]))
 
 
-def items_of(root: Path) -> list[Item]:
+def items_of(root: Path) -> list[Sample]:
     require_file_name(root)
     if not root.is_dir():
         raise MissingSourceError(f"{root} is not a folder.")
@@ -40,7 +40,7 @@ def items_of(root: Path) -> list[Item]:
     )
     named = [(path.name if path.is_dir() else path.stem, path, clip) for path, clip in sources]
     items = [
-        Item(name, path, pictures_by_frame(root / "masks", name, clip=clip), clip)
+        Sample(name, path, pictures_by_frame(root / "masks", name, clip=clip), clip)
         for name, path, clip in named
     ]
     if not any(item.masks for item in items):

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.integrate import trapezoid
 
-from streamsal.arrays import Bytes, Doubles
+from streamsal.kernels.arrays import Bytes, Doubles
 
 Mask = NDArray[np.bool_]
 

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.figure import Figure, SubFigure
 
 from streamsal.evaluation.scoring import Evaluation
-from streamsal.text import printable
+from streamsal.sinks.text import printable
 
 _SPREAD, _WORST = 4, 4
 

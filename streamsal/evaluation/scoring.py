@@ -8,14 +8,13 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from streamsal.analyser import Analyser, Analysis
-from streamsal.arrays import Bytes
+from streamsal.analysis.analyser import Analyser
 from streamsal.errors import SourceError
-from streamsal.evaluation.datasets import Item, pictures_by_frame, read_grey
+from streamsal.evaluation.datasets import Sample, pictures_by_frame, read_grey
 from streamsal.evaluation.measures import Flicker, Scores, score
-from streamsal.options import Reading
-from streamsal.pump import Pump
-from streamsal.sources.opening import open_source
+from streamsal.jobs.feed import Feed
+from streamsal.kernels.arrays import Bytes
+from streamsal.settings import ReadSettings
 
 MEASURES = {
     "max_f": "Max F",
@@ -37,16 +36,14 @@ class Mapped(NamedTuple):
     saliency: Bytes
 
 
-MapMaker = Callable[[Item], Iterator[Mapped]]
+MapMaker = Callable[[Sample], Iterator[Mapped]]
 
 
-def computed_maps(analysis: Analysis) -> MapMaker:
-    analyser = Analyser(analysis)
-
-    def maps(item: Item) -> Iterator[Mapped]:
+def computed_maps(analyser: Analyser) -> MapMaker:
+    def maps(item: Sample) -> Iterator[Mapped]:
         analyser.reset()
-        with Pump(open_source(item.source, Reading())) as pump:
-            for frame in pump.analysed(analyser):
+        with Feed(item.source, ReadSettings()) as feed:
+            for frame in feed.analysed(lambda: analyser):
                 yield Mapped(frame.index, frame.image, frame.saliency)
 
     return maps
@@ -55,12 +52,13 @@ def computed_maps(analysis: Analysis) -> MapMaker:
 def stored_maps(folder: Path) -> MapMaker:
     """Maps that are laid out as the masks are. Those of another size are scaled."""
 
-    def maps(item: Item) -> Iterator[Mapped]:
+    def maps(item: Sample) -> Iterator[Mapped]:
         paths = pictures_by_frame(folder, item.name, clip=item.clip)
         if missing := item.masks.keys() - paths.keys():
-            raise SourceError(f"{folder} has no map for {item.name}{f', frame {min(missing)}' * item.clip}.")
-        with Pump(open_source(item.source, Reading())) as pump:
-            for frame in pump.decoded():
+            place = f"{item.name}, frame {min(missing)}" if item.clip else item.name
+            raise SourceError(f"{folder} has no map for {place}.")
+        with Feed(item.source, ReadSettings()) as feed:
+            for frame in feed.decoded():
                 if frame.index in paths:
                     saliency = cv2.resize(
                         read_grey(paths[frame.index]), (frame.picture.width, frame.picture.height)
@@ -77,7 +75,7 @@ class ItemResult(NamedTuple):
     """Picture, mask and map of a frame near the middle."""
 
 
-def score_item(item: Item, maker: MapMaker) -> ItemResult | None:
+def score_item(item: Sample, maker: MapMaker) -> ItemResult | None:
     """The mean over the item's frames whose masks are not empty, or None if there are none."""
     scores, flicker, thumbnails, previous = [], Flicker(), None, -1
     middle = sorted(item.masks)[len(item.masks) // 2]
@@ -115,7 +113,7 @@ class Evaluation:
 
     items: dict[str, ItemResult] = field(default_factory=dict)
 
-    def add(self, item: Item, maker: MapMaker) -> None:
+    def add(self, item: Sample, maker: MapMaker) -> None:
         if result := score_item(item, maker):
             self.items[item.name] = result
 

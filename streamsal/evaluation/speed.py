@@ -7,13 +7,12 @@ from time import perf_counter
 import cv2
 import numpy as np
 
-from streamsal.analyser import Analyser, Analysis
-from streamsal.options import Reading
-from streamsal.picture import Box, Picture
-from streamsal.pump import Pump
-from streamsal.report import Report
-from streamsal.sources.opening import Address, open_source
-from streamsal.timing import Laps, lap, recording
+from streamsal.analysis.analyser import Analyser
+from streamsal.image.picture import Box, Picture
+from streamsal.jobs.feed import Feed
+from streamsal.pipeline.report import Report
+from streamsal.pipeline.timing import Laps, lap, recording
+from streamsal.settings import Address, ReadSettings
 
 _HELD_PIXELS = 100_000_000
 """How much of a source is decoded beforehand. The timing then plays that to and fro."""
@@ -23,9 +22,9 @@ _INTERVAL = 1 / 25
 def sample_pictures(address: Address | None, count: int) -> list[tuple[Picture, Box]]:
     if address is None:
         return [(picture, picture.whole) for picture in _drawn_scene(min(count, 25))]
-    with Pump(open_source(address, Reading(max_frames=count))) as pump:
-        most = max(_HELD_PIXELS // (pump.source.width * pump.source.height), 2)
-        return [(frame.picture, frame.content) for frame in islice(pump.decoded(), most)]
+    with Feed(address, ReadSettings(max_frames=count)) as feed:
+        most = max(_HELD_PIXELS // (feed.info.width * feed.info.height), 2)
+        return [(frame.picture, frame.content) for frame in islice(feed.decoded(), most)]
 
 
 def _drawn_scene(count: int) -> Iterator[Picture]:
@@ -45,9 +44,9 @@ def _drawn_scene(count: int) -> Iterator[Picture]:
         yield Picture.from_bgr(image)
 
 
-def time_analysis(analysis: Analysis, pictures: list[tuple[Picture, Box]], count: int) -> Report:
+def time_analysis(analyser: Analyser, pictures: list[tuple[Picture, Box]], count: int) -> Report:
     """Analyse `count` frames on the calling thread, full-size maps included."""
-    analyser, report = Analyser(analysis), Report()
+    report = Report()
     analyser.warm_up()
     for index, (picture, content) in enumerate(islice(cycle(chain(pictures, pictures[-2:0:-1])), count)):
         if len(pictures) == 1:
@@ -55,7 +54,7 @@ def time_analysis(analysis: Analysis, pictures: list[tuple[Picture, Box]], count
         laps: Laps = {}
         began = perf_counter()
         with recording(laps):
-            analyser.follow(analyser.look(picture, content), index * _INTERVAL).enlarged(picture)
+            analyser.estimate(analyser.observe(picture, content), index * _INTERVAL).enlarged(picture)
             lap("enlarge")
         report.count(laps, began)
     return report

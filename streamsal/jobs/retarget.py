@@ -1,29 +1,28 @@
-"""`streamsal retarget`: plan from one pass over the video, and render in a second."""
+"""`retarget`: plan from one pass over the video, and render in a second."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
+from typing import cast
 
-from streamsal.analyser import Analyser
-from streamsal.errors import UsageError
-from streamsal.jobs.session import Job, Session
-from streamsal.options import Reframing, require
-from streamsal.picture import Box
-from streamsal.pump import Pump
+from streamsal.analysis.analyser import Analyser
+from streamsal.errors import require
+from streamsal.image.drawing import Rendered, side_by_side_size
+from streamsal.image.picture import Box
+from streamsal.jobs.feed import Feed
+from streamsal.jobs.session import Session
+from streamsal.pipeline.timing import lap
 from streamsal.reframing.crop import plan_crop
-from streamsal.reframing.crops_file import CropsWriter, EditedPath
+from streamsal.reframing.edited import EditedPath
 from streamsal.reframing.framing import Framed, beside_source, natural_size, reframed
-from streamsal.reframing.live import LiveCamera
+from streamsal.reframing.live import LiveFramer
 from streamsal.reframing.pad import plan_pad
 from streamsal.reframing.profiles import Survey
 from streamsal.reframing.warp import plan_warp
-from streamsal.secrets import require_file_name
-from streamsal.sinks.destination import Destination
-from streamsal.sinks.preview import Preview
-from streamsal.sinks.sink import DrawnSink, Sink
-from streamsal.sinks.views import Rendered, side_by_side_size
-from streamsal.timing import lap
+from streamsal.sinks.crops import CropsOutput
+from streamsal.sinks.rendered import ViewOutput
+from streamsal.sinks.sink import Context, DrawnSink, Sink
+from streamsal.sinks.staging import write_errors_explained
 
 PLANNERS = {"crop": plan_crop, "pad": plan_pad, "warp": plan_warp}
 
@@ -47,79 +46,64 @@ class _Painter:
         lap("reframe")
         return Rendered(picture)
 
+    def close(self) -> None:
+        pass
 
-@dataclass(frozen=True, kw_only=True)
-class RetargetJob(Job):
-    reframing: Reframing = field(default_factory=Reframing)
-    split: bool = False
-    crops: Path | None = None
-    from_crops: Path | None = None
 
-    def __post_init__(self) -> None:
-        if self.from_crops:
-            require_file_name(self.from_crops)
-        require(self.reframing.ratio or self.from_crops, "Say what shape to make, as in --aspect 9:16.")
-        if self.reframing.mode == "warp" and (self.crops or self.from_crops):
-            raise UsageError("A warp keeps the whole picture, so it has no crop path. Choose crop or pad.")
+def retarget(session: Session) -> None:
+    settings, shape = session.settings, session.settings.reframing
+    crops = cast(CropsOutput | None, session.outputs.get("crops"))
+    require(shape.ratio or shape.from_crops, "Say what shape to make, as in --aspect 9:16.")
+    require(
+        shape.mode != "warp" or not (crops or shape.from_crops),
+        "A warp keeps the whole picture, so it has no crop path. Choose crop or pad.",
+    )
+    edited = EditedPath(shape.from_crops) if shape.from_crops else None
+    feed, analyser = session.open(), Analyser(settings.analysis)
+    video = cast(ViewOutput | None, session.outputs.get("output")) or session.default_output(
+        feed.info, "retarget"
+    )
+    if video:
+        video.check(feed.info)
 
-    def perform(self, session: Session) -> None:
-        outputs, own = session.outputs, session.own
-        with session.writing():
-            edited = EditedPath(self.from_crops) if self.from_crops else None
-            outputs.protect([self.from_crops] if self.from_crops else [])
-            destination = Destination(self.output, self.encoder, outputs) if self.output else None
-            crops = self.crops and outputs.add(self.crops, json=True)
-            pump = session.open()
-            source = pump.source
-            unnamed = not (destination or crops or self.show)
-            if unnamed and not source.live:
-                destination = Destination(session.default_output(source, "retarget"), self.encoder, outputs)
-            if destination:
-                destination.check(source)
-
-            if edited:
-                size, items = self._edited_size(edited), _as_edited(pump, edited)
-            elif source.local:
-                survey = self._survey(session, pump)
-                framings = chain.from_iterable(map(PLANNERS[self.reframing.mode], survey.shots))
-                if crops and not (destination or self.show):
-                    own(CropsWriter(crops.begin())).write_path(source.first_index, survey.times, framings)
-                    return
-                pump = session.open()
-                size, items = self._size_for(survey.usual_content), map(Framed, pump.decoded(), framings)
-            else:
-                size, items = self._size_for(source.first_content), self._followed(pump)
-
-            source, sinks = pump.source, list[Sink[Framed]]()
-            if self.show or (unnamed and source.live):
-                sinks.append(own(Preview(source, _Painter(size, self.split), session.stop)))
-            if destination:
-                shown = side_by_side_size((source.width, source.height), size) if self.split else size
-                writer = destination.open(source, shown, session.report.notes, session.stop)
-                sinks.append(own(DrawnSink(_Painter(size, self.split).draw, writer)))
-            if crops:
-                sinks.append(own(CropsWriter(crops.begin(in_place=source.live))))
-            session.deliver(pump, items, sinks, "Rendering")
-
-    def _survey(self, session: Session, pump: Pump) -> Survey:
-        survey = Survey(self.reframing.ratio or 1)
-        session.deliver(pump, pump.analysed(Analyser(self.analysis)), [survey], "Analysing", keeps=False)
-        return survey
-
-    def _followed(self, pump: Pump) -> Iterator[Framed]:
-        camera = LiveCamera(self.reframing.mode, self.reframing.ratio or 1)
-        for frame in pump.analysed(Analyser(self.analysis)):
-            yield Framed(frame.source, camera.framing(frame))
-
-    def _size_for(self, content: Box) -> tuple[int, int]:
-        return self.reframing.size or natural_size(content, self.reframing.ratio or 1)
-
-    def _edited_size(self, edited: EditedPath) -> tuple[int, int]:
+    ratio = shape.ratio or 1
+    if edited:
         width, height = edited.usual_size
-        window = Box(0, 0, round(width), round(height))
-        return self.reframing.size or natural_size(window, self.reframing.ratio or width / height)
+        content, ratio = Box(0, 0, round(width), round(height)), shape.ratio or width / height
+        items = _as_edited(feed, edited)
+    elif not feed.info.local:  # It can be read only once.
+        framer, content = LiveFramer(shape.mode, ratio), feed.info.first_content
+        items = (Framed(frame.source, framer.framing(frame)) for frame in feed.analysed(lambda: analyser))
+    else:
+        survey = Survey(ratio)
+        session.deliver(feed, feed.analysed(lambda: analyser), [survey], "Analysing", last=False)
+        framings = chain.from_iterable(map(PLANNERS[shape.mode], survey.shots))
+        if crops and not (video or settings.show):
+            with write_errors_explained():
+                session.attach(feed.info, crops.open).write_path(
+                    feed.info.first_index, survey.times, framings
+                )
+            return
+        feed = session.open()
+        content, items = survey.usual_content, map(Framed, feed.decoded(), framings)
+
+    source, size = feed.info, shape.size or natural_size(content, ratio)
+    sinks = (
+        [session.attach_window(source, _Painter(size, shape.split))] if session.shows_window(source) else []
+    )
+    if video:
+        sinks.append(session.attach(source, lambda context: _rendering(video, context, size)))
+    if crops:
+        sinks.append(session.attach(source, crops.open))
+    session.deliver(feed, items, sinks, "Rendering")
 
 
-def _as_edited(pump: Pump, edited: EditedPath) -> Iterator[Framed]:
-    for frame in pump.decoded():
+def _rendering(video: ViewOutput, context: Context, size: tuple[int, int]) -> Sink[Framed]:
+    source, split = context.source, context.settings.reframing.split
+    writer = video.writer(context, side_by_side_size((source.width, source.height), size) if split else size)
+    return DrawnSink(_Painter(size, split).draw, writer)
+
+
+def _as_edited(feed: Feed, edited: EditedPath) -> Iterator[Framed]:
+    for frame in feed.decoded():
         yield Framed(frame, edited.framing(frame.index, frame.picture.width, frame.picture.height))

@@ -2,119 +2,121 @@
 
 import json
 import threading
-from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, TypeVar
 
-from streamsal.analyser import Analysis
-from streamsal.channel import interruptibly
 from streamsal.errors import StoppedError
-from streamsal.options import Encoder, Reading
-from streamsal.pump import Pump
-from streamsal.report import Report
-from streamsal.sinks.sink import Item, Sink
-from streamsal.sinks.staging import Outputs
-from streamsal.sources.folder import FolderSource
-from streamsal.sources.opening import Address, local_path, open_source
-from streamsal.sources.source import Source
-from streamsal.timing import recording
+from streamsal.jobs.feed import Feed
+from streamsal.pipeline.report import Report
+from streamsal.pipeline.timing import recording
+from streamsal.settings import JobSettings
+from streamsal.sinks.preview.player import Controls, Preview
+from streamsal.sinks.rendered import ViewOutput
+from streamsal.sinks.sink import Context, Item, Sink, checked_outputs
+from streamsal.sinks.staging import Staging, write_errors_explained
+from streamsal.sources.description import Ending, SourceInfo
+from streamsal.sources.opening import local_path
 
-
-class _Closes(Protocol):
-    def close(self) -> None: ...
-
-
-Closable = TypeVar("Closable", bound=_Closes)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job(ABC):
-    source: Address
-    output: str | None = None
-    show: bool = False
-    stats: Path | None = None
-    overwrite: bool = False
-    analysis: Analysis = field(default_factory=Analysis)
-    reading: Reading = field(default_factory=Reading)
-    encoder: Encoder = field(default_factory=Encoder)
-
-    @abstractmethod
-    def perform(self, session: "Session") -> None: ...
+AnySink = TypeVar("AnySink", bound=Sink[Any])
+Announce = Callable[[dict[Path, Path]], None]
+"""Hears of finished files just before they are renamed: where each is now, by its final name."""
 
 
 class Session:
-    """One job under way. Setting `stop` ends a live job cleanly, and interrupts a file job."""
+    """One job under way."""
 
-    def __init__(self, job: Job, report: Report | None = None, stop: threading.Event | None = None) -> None:
-        self.job, self.report, self.stop = job, report or Report(), stop or threading.Event()
-        self.outputs = Outputs([local_path(job.source)], overwrite=job.overwrite)
-        self._open = ExitStack()
+    def __init__(
+        self, settings: JobSettings, report: Report, stop: threading.Event, staging: Staging, parts: ExitStack
+    ) -> None:
+        self.settings, self._report, self._stop = settings, report, stop
+        self._staging, self._parts = staging, parts
+        self._ending = Ending()
+        self.outputs = checked_outputs(settings, staging)
 
-    @contextmanager
-    def writing(self) -> Iterator[None]:
-        """At the end of this block, sinks and pumps are closed, and then the outputs are committed."""
-        with self.outputs:
-            stats = self.job.stats and self.outputs.add(self.job.stats, json=True)
-            with self._open:
-                yield
-            if stats:
-                stats.begin().write_text(json.dumps(self.report.statistics(), indent=2) + "\n")
-        self.report.written = [output.path for output in self.outputs.all]
+    def open(self) -> Feed:
+        """Open the source, for one pass."""
+        feed = self._parts.enter_context(Feed(self.settings.source, self.settings.reading, self._stop))
+        self._staging.protect(feed.info.pictures)
+        for note in feed.info.notes:
+            self._report.note(note)
+        return feed
 
-    def open(self) -> Pump:
-        source = interruptibly(lambda: open_source(self.job.source, self.job.reading, self.stop), self.stop)
-        pump = self._open.enter_context(Pump(source, self.stop))
-        self.report.notes += source.notes
-        if isinstance(source, FolderSource):
-            self.outputs.protect(source.paths)
-        return pump
+    def shows_window(self, source: SourceInfo) -> bool:
+        return self.settings.show or (source.live and not self.outputs)
 
-    def own(self, part: Closable) -> Closable:
-        """Close `part` when the job ends, however it ends."""
-        self._open.callback(part.close)
-        return part
+    def default_output(self, source: SourceInfo, kind: str) -> ViewOutput | None:
+        """./NAME.KIND.mp4, or .png for a picture, if there would be nothing else. No URL goes into a name."""
+        if self.outputs or self.shows_window(source):
+            return None
+        path = local_path(self.settings.source)
+        stem = "stream" if path is None else path.absolute().name if path.is_dir() else path.stem
+        return ViewOutput(f"{stem}.{kind}{'.png' if source.still else '.mp4'}", self.settings, self._staging)
 
-    def default_output(self, source: Source, kind: str) -> str:
-        """./NAME.KIND.mp4, or .png for a picture. Nothing of a URL goes into a name."""
-        path = local_path(self.job.source)
-        name = "stream" if path is None else path.absolute().name if path.is_dir() else path.stem
-        return f"{name}.{kind}{'.png' if source.still else '.mp4'}"
+    def attach(self, source: SourceInfo, open_sink: Callable[[Context], AnySink]) -> AnySink:
+        """Open a sink, which is closed when the job ends, however it ends."""
+        with write_errors_explained():
+            sink = open_sink(Context(source, self.settings, self._report.note, self._stop))
+        self._parts.callback(self._close, sink)
+        return sink
+
+    def attach_window(self, source: SourceInfo, controls: Controls[Item]) -> Sink[Item]:
+        return self.attach(source, lambda context: Preview(context, controls, self._stop.set))
 
     def deliver(
         self,
-        pump: Pump,
+        feed: Feed,
         items: Iterable[Item],
         sinks: Sequence[Sink[Item]],
         activity: str,
         *,
-        keeps: bool = True,
+        last: bool = True,
     ) -> None:
-        """Write every item to every sink. `keeps` is false for a pass that writes no output."""
-        source, report = pump.source, self.report
-        report.begin_pass(activity, source.expected_frames)
-        report.connected = lambda: source.connected
-        # Stopping is how a live run or a mere preview ends.
-        ends_by_stopping = source.live or (keeps and self.job.show and not self.outputs.all)
+        """Write every item to every sink. A pass that is not the `last` writes no file."""
+        self._report.begin_pass(activity, feed.info.expected_frames, feed.status)
         try:
-            for item in self._blameless(items):
-                with recording(item.source.laps):
+            for item in items:
+                with recording(item.source.laps), write_errors_explained():
                     for sink in sinks:
                         sink.write(item)
-                self.outputs.worth_keeping = keeps
-                report.count(item.source.laps, item.source.arrived)
-                report.dropped, report.reconnects = source.dropped, source.reconnects
+                if last:
+                    self._staging.mark_worth_keeping()
+                self._report.count(item.source.laps, item.source.arrived)
         except StoppedError:
-            if not ends_by_stopping:
+            mere_preview = last and self.settings.show and not self._staging.all
+            if not (feed.info.live or mere_preview):  # Stopping is how those two end.
                 raise
-        report.damage = source.damage_report
+        self._ending = feed.ending() if last else Ending()
 
-    def _blameless(self, items: Iterable[Item]) -> Iterator[Item]:
-        """What fails in making an item, as a caller's method may, is no failure to write."""
-        try:
-            yield from items
-        except Exception as error:
-            self.outputs.blameless = error
+    def _close(self, sink: Sink[Any]) -> None:
+        with write_errors_explained():
+            sink.close(self._ending)
+
+
+Job = Callable[[Session], None]
+
+
+def perform(
+    job: Job, settings: JobSettings, report: Report, stop: threading.Event, announce: Announce | None = None
+) -> list[Path]:
+    """Do a job, and return the files written. Setting `stop` ends a live job well, and interrupts another.
+
+    With `announce` the job is part of a batch, whose rerun has no use for a partial result.
+    """
+    inputs = [local_path(settings.source), settings.reframing.from_crops]
+    try:
+        with Staging(inputs, overwrite=settings.overwrite, disposable=bool(announce)) as staging:
+            stats = staging.add(settings.stats, json=True) if settings.stats else None
+            with ExitStack() as parts:
+                job(Session(settings, report, stop, staging, parts))
+            with write_errors_explained():
+                if stats:
+                    stats.begin().write_text(json.dumps(report.statistics(), indent=2) + "\n")
+                if announce:
+                    announce({one.path: one.partial for one in staging.all if one.partial})
+    except StoppedError:
+        if report.frames or not settings.reading.wait:
             raise
+        return []  # Waiting for a stream is part of a live run.
+    return [one.path for one in staging.all]

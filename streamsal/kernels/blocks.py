@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from streamsal.arrays import Floats
-from streamsal.kernels import inline
+from streamsal.kernels.arrays import Floats
+from streamsal.kernels.compiling import inline
 
 
 def product_adder(terms: int, pixels: int) -> Callable[[Floats, Floats, Floats], None]:

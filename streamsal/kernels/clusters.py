@@ -8,9 +8,9 @@ an index in the lowest bits, one vectorised integer minimum finds both the value
 import numpy as np
 from numpy import float32, int32, uint64
 
-from streamsal.arrays import Bytes, Floats, Integers
-from streamsal.kernels import inline, kernel
+from streamsal.kernels.arrays import Bytes, Floats, Integers
 from streamsal.kernels.blocks import product_adder
+from streamsal.kernels.compiling import inline, kernel
 
 COLOURS = 3
 TERMS = 16
@@ -40,11 +40,11 @@ def _costs(samples: Floats, seed: int, costs: Floats) -> None:
 
 
 @kernel
-def choose_seeds(samples: Floats, luck: Floats, scratch: Floats, seeds: Floats) -> int:
+def choose_seeds(samples: Floats, draws: Floats, scratch: Floats, seeds: Floats) -> int:
     """Pick seeds (K, F) among `samples` (F, N) by greedy k-means++, and return how many differ.
 
-    A candidate is the sample whose cost times its fixed `luck` (K, tries, N) is greatest. That is a
-    draw in proportion to cost which, unlike a cumulative one, survives small changes of the picture.
+    A candidate is the sample whose cost times its random number in `draws` (K, tries, N) is greatest.
+    That picks samples in proportion to cost, and a small change of the picture seldom changes the pick.
     """
     nearest, costs, count = scratch[0], scratch[1], samples.shape[1]
     nearest[:] = 1e30
@@ -56,8 +56,8 @@ def choose_seeds(samples: Floats, luck: Floats, scratch: Floats, seeds: Floats) 
         for sample in range(count):
             nearest[sample] = min(nearest[sample], costs[sample])
         lowest = float32(np.inf)
-        for attempt in range(luck.shape[1]):
-            odds, highest = luck[index, attempt], int32(0)
+        for attempt in range(draws.shape[1]):
+            odds, highest = draws[index, attempt], int32(0)
             for sample in range(count):
                 highest = max(highest, _key(nearest[sample] * odds[sample], sample))
             if highest <= _INDEX_MASK:

@@ -4,8 +4,8 @@ import numpy as np
 from numpy import float32, int32, uint32
 from numpy.typing import NDArray
 
-from streamsal.arrays import Bytes, Floats
-from streamsal.kernels import inline, kernel
+from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.kernels.compiling import inline, kernel
 
 Shorts = NDArray[np.uint16]
 

@@ -7,8 +7,8 @@ prefix sums are subtracted, so only the final totals have to fit their fields.
 
 from numpy import float32, int32, uint8, uint64
 
-from streamsal.arrays import Bytes, Floats, Words
-from streamsal.kernels import inline, kernel
+from streamsal.kernels.arrays import Bytes, Floats, Words
+from streamsal.kernels.compiling import inline, kernel
 
 LEFT, RIGHT, UP, DOWN = range(4)
 BINS_PER_WORD = 4

@@ -5,8 +5,8 @@ Both sweep down and up the columns, which vectorises. Callers transpose to sweep
 
 from numpy import float32, uint8
 
-from streamsal.arrays import Bytes, Floats
-from streamsal.kernels import inline, kernel
+from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.kernels.compiling import inline, kernel
 
 
 @inline

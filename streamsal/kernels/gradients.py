@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import float32, int32, uint8, uint32, uint64
 
-from streamsal.arrays import Bytes, Floats, Integers
-from streamsal.kernels import inline, kernel
+from streamsal.kernels.arrays import Bytes, Floats, Integers
+from streamsal.kernels.compiling import inline, kernel
 
 ANGLE_STEPS = 128
 """Orientation codes run from 0 up to this, which itself means no gradient."""

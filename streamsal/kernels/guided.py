@@ -8,8 +8,8 @@ from math import ceil, floor
 
 from numpy import float32, int32
 
-from streamsal.arrays import Bytes, Floats
-from streamsal.kernels import inline, kernel
+from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.kernels.compiling import inline, kernel
 
 MOMENTS = 13
 TILE = 384

@@ -2,8 +2,8 @@
 
 from numpy import float32, int32
 
-from streamsal.arrays import Bytes, Floats
-from streamsal.kernels import kernel
+from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.kernels.compiling import kernel
 
 
 @kernel

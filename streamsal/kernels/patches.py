@@ -7,9 +7,9 @@ there to all of its values.
 import numpy as np
 from numpy import float32, uint64
 
-from streamsal.arrays import Doubles, Floats, Integers
-from streamsal.kernels import kernel
+from streamsal.kernels.arrays import Doubles, Floats, Integers
 from streamsal.kernels.blocks import product_adder
+from streamsal.kernels.compiling import kernel
 
 TERMS = 8
 """Values multiplied in one pass."""

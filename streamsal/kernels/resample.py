@@ -4,8 +4,8 @@ from math import ceil, floor
 
 from numpy import float32, int32
 
-from streamsal.arrays import Bytes, Doubles, Floats
-from streamsal.kernels import inline, kernel
+from streamsal.kernels.arrays import Bytes, Doubles, Floats
+from streamsal.kernels.compiling import inline, kernel
 
 
 @inline

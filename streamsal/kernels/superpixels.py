@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import float32, int32, uint64
 
-from streamsal.arrays import Floats, Integers
-from streamsal.kernels import kernel
+from streamsal.kernels.arrays import Floats, Integers
+from streamsal.kernels.compiling import kernel
 
 DIMENSIONS = 10
 WINDOW = 32

@@ -4,8 +4,8 @@ import numpy as np
 from numpy import float32
 from numpy.typing import NDArray
 
-from streamsal.arrays import Floats
-from streamsal.kernels import kernel
+from streamsal.kernels.arrays import Floats
+from streamsal.kernels.compiling import kernel
 
 Codes = NDArray[np.uint16]
 

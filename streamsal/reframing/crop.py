@@ -5,16 +5,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from streamsal.arrays import Doubles, Floats
+from streamsal.kernels.arrays import Doubles, Floats
 from streamsal.reframing.framing import DOWN, Framing
 from streamsal.reframing.path import KNOT_SECONDS, calm_path, knot_of
-from streamsal.reframing.profiles import STRIPS, Shot, has_subject, heads
+from streamsal.reframing.profiles import STRIPS, ShotProfile, has_subject, heads
 
 POSITIONS = 97
 _GOOD_ENOUGH = 0.98
 """A framing is as good as the best when it scores this share of it."""
 _RIVAL = 0.65
-"""The camera stays with a subject until it has less than this share of another's score."""
+"""The window stays with a subject until it has less than this share of another's score."""
 _TRAVEL_COST = 0.5
 """Seconds of lost subject that are worth crossing the frame to avoid."""
 _HOLD_MEAN, _HOLD_WORST = 0.95, 0.65
@@ -90,7 +90,7 @@ def _held_position(scores: Floats, bests: Doubles) -> int | None:
     return position if kept[:, position].mean() >= _HOLD_MEAN and worst >= _HOLD_WORST else None
 
 
-def plan_crop(shot: Shot) -> Iterator[Framing]:
+def plan_crop(shot: ShotProfile) -> Iterator[Framing]:
     times, share, travel = shot.times, shot.share, 1 - shot.share
     knots = knot_of(times)
     scores = np.zeros((knots[-1] + 1, POSITIONS), np.float32)

@@ -6,15 +6,14 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from streamsal.arrays import Bytes, Doubles, floats
+from streamsal.image.drawing import YELLOW, Rendered, blurred, draw_box, side_by_side
+from streamsal.image.picture import Box, Picture, fitted_box
 from streamsal.kernels import resample
-from streamsal.picture import Box, Picture, fitted_box
-from streamsal.sinks.views import Rendered, blurred, draw_box, side_by_side
-from streamsal.sources.source import SourceFrame
+from streamsal.kernels.arrays import Bytes, Doubles, floats
+from streamsal.sources.description import SourceFrame
 
 ACROSS, DOWN = 0, 1
 _FILL_BRIGHTNESS = 0.7
-_WINDOW_COLOUR = (33, 249, 240)
 
 
 class Warp(NamedTuple):
@@ -26,7 +25,7 @@ class Warp(NamedTuple):
 
 
 class Framing(NamedTuple):
-    """A window on the frame, in fractions of pixels."""
+    """A window on the frame, in pixels that need not be whole."""
 
     x: float
     y: float
@@ -102,7 +101,7 @@ def reframed(picture: Picture, framing: Framing, size: tuple[int, int]) -> Pictu
 def beside_source(picture: Picture, framing: Framing, result: Picture) -> Picture:
     """The frame with its window drawn on, and the result to its right."""
     both = side_by_side(picture, result)
-    draw_box(Rendered(both), framing.box, _WINDOW_COLOUR)
+    draw_box(Rendered(both), framing.box, YELLOW)
     return both
 
 

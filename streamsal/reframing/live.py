@@ -1,17 +1,17 @@
-"""A camera that cannot look ahead, for sources that can be read only once."""
+"""Framing that cannot look ahead, for sources that can be read only once."""
 
 from math import exp
 
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from streamsal.frame import Frame
-from streamsal.options import ModeName
 from streamsal.reframing.crop import POSITIONS, corridor, framing_scores, loyalty
 from streamsal.reframing.framing import Framing, squeezed_axis
 from streamsal.reframing.pad import MARGIN
 from streamsal.reframing.profiles import STRIPS, extents, has_subject, profile_of
 from streamsal.reframing.warp import importance_of, largest_scale, warped_framing
+from streamsal.settings import ModeName
+from streamsal.tracking.frame import Frame
 
 _PROFILE_SECONDS = 0.15
 _EASE_SECONDS = 0.15
@@ -34,19 +34,19 @@ class _Eased:
         return target
 
 
-class LiveCamera:
+class LiveFramer:
     def __init__(self, mode: ModeName, aspect: float) -> None:
         self._mode, self._aspect = mode, aspect
-        self._shot: _LiveShot | None = None
+        self._shot: _ShotFramer | None = None
 
     def framing(self, frame: Frame) -> Framing:
         if self._shot is None or frame.estimate.cut or frame.estimate.content != self._shot.content:
-            self._shot = _LiveShot(frame, self._aspect)
+            self._shot = _ShotFramer(frame, self._aspect)
         self._shot.see(frame)
         return {"crop": self._shot.crop, "pad": self._shot.pad, "warp": self._shot.warp}[self._mode]()
 
 
-class _LiveShot:
+class _ShotFramer:
     def __init__(self, frame: Frame, aspect: float) -> None:
         self.content, self._aspect = frame.estimate.content, aspect
         self._axis, self._share = squeezed_axis(self.content, aspect)

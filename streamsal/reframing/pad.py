@@ -7,7 +7,7 @@ from scipy.ndimage import median_filter
 
 from streamsal.reframing.framing import Framing
 from streamsal.reframing.path import calm_path, knot_of
-from streamsal.reframing.profiles import Shot, extents, has_subject
+from streamsal.reframing.profiles import ShotProfile, extents, has_subject
 
 MARGIN = 0.02
 """Room on either side of the subjects, as a share of the frame."""
@@ -15,7 +15,7 @@ _BLIP_SECONDS = 0.25
 """Whatever shows for less than this does not widen the window."""
 
 
-def plan_pad(shot: Shot) -> Iterator[Framing]:
+def plan_pad(shot: ShotProfile) -> Iterator[Framing]:
     """The zoom is fixed for the shot. The window moves only if that lets it be clearly narrower."""
     times, profiles = shot.times, shot.profiles
     present = has_subject(profiles)

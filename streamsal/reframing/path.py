@@ -1,4 +1,4 @@
-"""A calm camera path through a corridor, as a linear programme.
+"""A calm path for the window through a corridor, as a linear programme.
 
 After Grundmann, Kwatra and Essa, CVPR 2011: the absolute values of speed, acceleration and jerk are
 minimised, which makes a path of holds, steady pans and eased changes. The path is a cubic B-spline
@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.interpolate import BSpline
 from scipy.optimize import linprog
 
-from streamsal.arrays import Doubles
+from streamsal.kernels.arrays import Doubles
 
 KNOT_SECONDS = 1 / 6
 _STRETCH, _LOOK_AHEAD = 90, 30

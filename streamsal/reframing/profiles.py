@@ -9,12 +9,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from streamsal.arrays import Doubles, Floats
-from streamsal.enlarge import Estimate
-from streamsal.frame import Frame
-from streamsal.picture import Box
+from streamsal.analysis.enlarge import Estimate
+from streamsal.image.picture import Box
+from streamsal.kernels.arrays import Doubles, Floats
+from streamsal.pipeline.timing import lap
 from streamsal.reframing.framing import ACROSS, squeezed_axis
-from streamsal.timing import lap
+from streamsal.sources.description import Ending
+from streamsal.tracking.frame import Frame
 
 STRIPS = 96
 LEAST_SUBJECT = 0.002
@@ -53,7 +54,7 @@ def heads(profiles: Floats, share: float) -> Floats:
 
 
 @dataclass
-class Shot:
+class ShotProfile:
     """The frames between two cuts, or between two changes of the black bars."""
 
     content: Box
@@ -96,18 +97,18 @@ class Survey:
 
     def __init__(self, aspect: float) -> None:
         self._aspect = aspect
-        self.shots: list[Shot] = []
+        self.shots: list[ShotProfile] = []
 
     def write(self, frame: Frame) -> None:
         estimate = frame.estimate
         shot = self.shots[-1] if self.shots else None
         # A fade from black ends in a cut, but has no framing of its own to jump from.
         if shot is None or (estimate.cut and not shot.empty) or estimate.content != shot.content:
-            self.shots.append(Shot(estimate.content, self._aspect))
+            self.shots.append(ShotProfile(estimate.content, self._aspect))
         self.shots[-1].add(frame)
         lap("profile")
 
-    def close(self) -> None:
+    def close(self, ending: Ending) -> None:
         pass
 
     @property

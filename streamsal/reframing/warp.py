@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-from streamsal.arrays import Floats
-from streamsal.picture import Box
+from streamsal.image.picture import Box
+from streamsal.kernels.arrays import Floats
 from streamsal.reframing.framing import ACROSS, Framing, Warp, squeezed_axis
-from streamsal.reframing.profiles import Shot
+from streamsal.reframing.profiles import ShotProfile
 
 _SETTLING_SECONDS = 0.4
 _FULL_IMPORTANCE = 0.02
@@ -39,7 +39,7 @@ def warped_framing(content: Box, aspect: float, importance: Floats, scale: float
     )
 
 
-def plan_warp(shot: Shot) -> Iterator[Framing]:
+def plan_warp(shot: ShotProfile) -> Iterator[Framing]:
     """Protection begins before a subject arrives and fades after it. The scale is fixed for the shot."""
     times = shot.times
     frames = max(int(np.searchsorted(times, times[0] + _SETTLING_SECONDS)), 1)

@@ -1,17 +1,17 @@
 """Playing a file at its own speed."""
 
-import threading
 from time import monotonic
 
-from streamsal.sources.source import Source, SourceFrame
+from streamsal.sinks.sink import Context
+from streamsal.sources.description import SourceFrame
 
 _LARGEST_LAG = 0.25
 """Seconds behind, as after a pause, beyond which playing goes on from there instead of rushing."""
 
 
 class Pace:
-    def __init__(self, source: Source, stop: threading.Event) -> None:
-        self._live, self._stop = source.live, stop
+    def __init__(self, context: Context) -> None:
+        self._live, self._stop = context.source.live, context.stop
         self._zero = -float("inf")
 
     def wait_for(self, frame: SourceFrame) -> None:

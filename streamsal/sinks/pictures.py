@@ -8,29 +8,17 @@ from typing import cast
 
 import cv2
 
-from streamsal.arrays import Bytes
 from streamsal.errors import OutputError
-from streamsal.frame import Frame
-from streamsal.sinks.staging import Numbered
-from streamsal.sinks.views import Rendered
-from streamsal.sources.source import SourceFrame
-from streamsal.timing import lap
+from streamsal.image.drawing import Rendered
+from streamsal.kernels.arrays import Bytes
+from streamsal.pipeline.timing import lap
+from streamsal.sinks.sink import Context
+from streamsal.sinks.staged import StagedPath
+from streamsal.sources.description import Ending, SourceFrame
+from streamsal.tracking.frame import Frame
 
 WRITABLE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".tif", ".tiff", ".bmp")
 _WITH_ALPHA = (".png", ".webp", ".tif", ".tiff")
-
-
-def _could_be_a_map(path: Path) -> bool:
-    """False for a PNG in colour or of 16 bits, such as a frame of somebody's footage."""
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        header = file.read(26)
-    return not header.startswith(b"\x89PNG") or header[24:] == b"\x08\x00"
-
-
-MAPS = Numbered(".png", _could_be_a_map)
-FRAMES = Numbered(".jpg")
 
 
 def save_picture(path: Path, image: Bytes) -> None:
@@ -61,7 +49,7 @@ class PictureWriter:
     def write(self, rendered: Rendered, original: SourceFrame) -> None:
         save_picture(self._path, image_of(rendered))
 
-    def close(self) -> None:
+    def close(self, ending: Ending) -> None:
         pass
 
 
@@ -69,9 +57,11 @@ class FolderSink:
     """Writes a picture of every `step`th frame, compressing several at once."""
 
     def __init__(
-        self, folder: Path, kind: Numbered, picture: Callable[[Frame], Bytes], threads: int, step: int = 1
+        self, folder: StagedPath, context: Context, picture: Callable[[Frame], Bytes], step: int = 1
     ) -> None:
-        self._folder, self._kind, self._picture, self._step = folder, kind, picture, step
+        assert folder.numbered
+        self._folder, self._kind = folder.begin(in_place=context.source.live), folder.numbered
+        self._picture, self._step, threads = picture, step, context.settings.reading.thread_count
         self._pool, self._most = ThreadPoolExecutor(threads, "streamsal-save"), threads
         self._saving: deque[Future[None]] = deque()
 
@@ -83,7 +73,7 @@ class FolderSink:
                 self._saving.popleft().result()
             lap("save")
 
-    def close(self) -> None:
+    def close(self, ending: Ending) -> None:
         self._pool.shutdown()
         for saved in self._saving:
             saved.result()

@@ -1,12 +1,17 @@
-"""What every output provides."""
+"""What every output provides, and what it is given."""
 
+import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
+from pkgutil import resolve_name
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
-from streamsal.sinks.views import Rendered
-from streamsal.sources.source import SourceFrame
-from streamsal.timing import lap
+from streamsal.image.drawing import Rendered
+from streamsal.pipeline.timing import lap
+from streamsal.settings import JobSettings
+from streamsal.sinks.staging import Staging
+from streamsal.sources.description import Ending, SourceFrame, SourceInfo
 
 
 class Result(Protocol):
@@ -23,8 +28,41 @@ Taken_contra = TypeVar("Taken_contra", bound=Result, contravariant=True)
 class Sink(Protocol[Taken_contra]):
     def write(self, item: Taken_contra, /) -> None: ...
 
-    def close(self) -> None:
+    def close(self, ending: Ending, /) -> None:
         """Finish what was written. This is called after a failure too."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """All that a sink may know of its job."""
+
+    source: SourceInfo
+    settings: JobSettings
+    note: Callable[[str], None]
+    """Tells the user something."""
+    stop: threading.Event
+    """Set when the job is to stop, which ends any waiting."""
+
+
+class Output(ABC, Generic[Item]):
+    """A kind of output that the user names. It is checked when it is made, before any work."""
+
+    needs_objects: ClassVar[bool] = False
+
+    @abstractmethod
+    def __init__(self, name: str, settings: JobSettings, staging: Staging) -> None:
+        """Refuse what cannot work, and add the files to `staging`."""
+
+    @abstractmethod
+    def open(self, context: Context) -> Sink[Item]: ...
+
+
+def checked_outputs(settings: JobSettings, staging: Staging) -> dict[str, Output[Any]]:
+    """The outputs that the settings name, by their option. `options.table` names the class of each."""
+    return {
+        option: resolve_name(f"streamsal.sinks.{sink}")(name, settings, staging)
+        for option, (sink, name) in settings.outputs.items()
+    }
 
 
 class Writer(Protocol):
@@ -34,10 +72,10 @@ class Writer(Protocol):
 
     def write(self, rendered: Rendered, original: SourceFrame) -> None: ...
 
-    def close(self) -> None: ...
+    def close(self, ending: Ending, /) -> None: ...
 
 
-@dataclass
+@dataclass(frozen=True)
 class DrawnSink(Generic[Item]):
     draw: Callable[[Item], Rendered]
     writer: Writer
@@ -46,5 +84,5 @@ class DrawnSink(Generic[Item]):
         self.writer.write(self.draw(item), item.source)
         lap("encode")
 
-    def close(self) -> None:
-        self.writer.close()
+    def close(self, ending: Ending) -> None:
+        self.writer.close(ending)

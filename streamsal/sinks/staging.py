@@ -1,13 +1,11 @@
-"""Outputs that are checked before the work starts, and appear under their names only when whole."""
+"""Files that are checked before the work starts, and appear under their names only when whole."""
 
 import errno
 import os
-import re
 import secrets
-import shutil
 import zlib
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from types import TracebackType
 from typing import Self
@@ -15,125 +13,12 @@ from typing import Self
 import av
 
 from streamsal.errors import OutputError, StreamsalError, UsageError
-from streamsal.options import PICTURE_SUFFIXES
-from streamsal.secrets import require_file_name
+from streamsal.settings import PICTURE_SUFFIXES
+from streamsal.sinks.staged import Numbered, StagedPath, is_device
+from streamsal.sources.addresses import require_file_name
 
 _OTHER_ENDINGS = "csv tsv xml yaml yml toml xls xlsx html edl npy zip mp4 mov mkv webm avi gif"
 _OTHER_FORMATS = PICTURE_SUFFIXES | {f".{ending}" for ending in _OTHER_ENDINGS.split()}
-
-
-@dataclass(frozen=True)
-class Numbered:
-    """A kind of folder that holds one picture for each frame."""
-
-    suffix: str
-    is_ours: Callable[[Path], bool] = lambda _: True
-
-    def name(self, index: int) -> str:
-        return f"{index:08d}{self.suffix}"
-
-    def files_in(self, folder: Path) -> list[Path]:
-        pattern = re.compile(r"[0-9]{8,}" + re.escape(self.suffix))
-        return [path for path in folder.iterdir() if pattern.fullmatch(path.name)] if folder.is_dir() else []
-
-
-@dataclass
-class Output:
-    path: Path
-    """The name that the user gave."""
-    numbered: Numbered | None
-    tag: str
-    """Sets the partial result's name apart."""
-    partial: Path | None = field(default=None, init=False)
-    earlier: Path | None = field(default=None, init=False)
-    """Where the files that a live recording replaces wait until it has ended well."""
-
-    @property
-    def target(self) -> Path:
-        """What that name leads to, through any links."""
-        return Path(os.path.realpath(self.path))
-
-    def begin(self, *, in_place: bool = False) -> Path:
-        """Return where to write. A live recording is written `in_place`, to survive a crash."""
-        target = self.target
-        if _is_device(self.path):
-            return self.path.absolute()
-        if in_place:
-            self._set_earlier_aside()
-            if self.numbered:
-                target.mkdir(exist_ok=True)
-            return self.path.absolute()
-        self.partial = self._beside("partial")
-        if self.numbered:
-            self.partial.mkdir()
-        else:
-            self.partial.unlink(missing_ok=True)
-            self.partial.touch(exist_ok=False)
-        return self.partial
-
-    def _beside(self, word: str) -> Path:
-        target = self.target
-        name = f"{target.stem[:50]}.{word}-{self.tag}{'' if self.numbered else self.path.suffix}"
-        return (target if target.is_dir() else target.parent) / name
-
-    def _set_earlier_aside(self) -> None:
-        if occupants := self.occupants():
-            self.earlier = earlier = self._beside("earlier")
-            if self.numbered:
-                earlier.mkdir()
-                for path in occupants:
-                    path.rename(earlier / path.name)
-            else:
-                self.target.rename(earlier)
-                self.target.touch(earlier.stat().st_mode)
-
-    def restore(self) -> None:
-        """Put back what was set aside."""
-        if self.earlier:
-            self.partial, self.earlier = self.earlier, None
-            self.commit()
-
-    def commit(self) -> None:
-        if self.earlier:
-            self._remove(self.earlier)
-            self.earlier = None
-        if self.partial is None:
-            return
-        if self.numbered and self.target.is_dir():
-            self._clear()
-            for picture in self.partial.iterdir():
-                picture.replace(self.target / picture.name)
-            self.partial.rmdir()
-        else:
-            if self.target.exists():
-                shutil.copymode(self.target, self.partial)
-            self.partial.replace(self.target)
-        self.partial = None
-
-    def discard(self) -> None:
-        if self.partial:
-            self._remove(self.partial)
-        self.partial = None
-
-    def _remove(self, path: Path) -> None:
-        if self.numbered:
-            shutil.rmtree(path)
-        else:
-            path.unlink()
-
-    def occupants(self) -> list[Path]:
-        """The existing files that this output would replace."""
-        if self.numbered:
-            return self.numbered.files_in(self.target)
-        return [self.path] if self.path.is_file() else []
-
-    def _clear(self) -> None:
-        for path in self.occupants():
-            path.unlink()
-
-
-def _is_device(path: Path) -> bool:
-    return path.exists() and not (path.is_file() or path.is_dir())
 
 
 def _same(first: Path, second: Path) -> bool:
@@ -143,65 +28,65 @@ def _same(first: Path, second: Path) -> bool:
     return os.path.realpath(first).casefold() == os.path.realpath(second).casefold()
 
 
-class Outputs:
-    """A job's outputs. Leaving the `with` block commits all of them, or after a failure none."""
+class Staging:
+    """A job's files. Leaving the `with` block commits all of them, or after a failure none."""
 
-    def __init__(self, inputs: Iterable[Path | None], *, overwrite: bool) -> None:
-        self._inputs, self._overwrite = [path for path in inputs if path], overwrite
-        self.all: list[Output] = []
-        self.worth_keeping = False
-        """Whether partial results hold anything yet."""
-        self.disposable = False
-        """Partial results are never kept, and a rerun reuses the name of one that a kill left."""
-        self.blameless: BaseException | None = None
-        """An error that did not come from writing, whatever its type."""
-        self.before_commit: Callable[[], None] = lambda: None
+    def __init__(self, inputs: Iterable[Path | None], *, overwrite: bool, disposable: bool = False) -> None:
+        """If `disposable`, partial results are never kept, and a rerun replaces one that a kill left."""
+        self._inputs = [path for path in inputs if path]
+        self._overwrite, self._disposable = overwrite, disposable
+        self._worth_keeping = False
+        self.all: list[StagedPath] = []
+
+    def mark_worth_keeping(self) -> None:
+        """From now on a failure leaves the partial results behind."""
+        self._worth_keeping = True
 
     def __enter__(self) -> Self:
         return self
 
-    def add(self, path: Path, numbered: Numbered | None = None, *, json: bool = False) -> Output:
+    def add(self, path: Path, numbered: Numbered | None = None, *, json: bool = False) -> StagedPath:
         """Check that `path` can be written without harm, as a file or a `numbered` folder.
 
         A folder, or a file that holds `json`, may not be named as another format.
         """
         require_file_name(path)
-        output = Output(
+        staged = StagedPath(
             path,
             numbered,
-            f"{zlib.crc32(os.fsencode(path.name)):08x}" if self.disposable else secrets.token_hex(4),
+            f"{zlib.crc32(os.fsencode(path.name)):08x}" if self._disposable else secrets.token_hex(4),
         )
         if any(_same(path, other.path) for other in self.all):
             raise OutputError(f"{path} is named for two outputs. Give each its own name.")
-        self._check_place(output)
+        self._check_place(staged)
         if (json or numbered) and path.suffix.lower() in _OTHER_FORMATS and not path.is_dir():
             content = "holds JSON" if json else "is a folder of pictures"
             raise UsageError(f"{path} {content}, so its name cannot end in {path.suffix}.")
-        self._check_occupants(output)
-        self.all.append(output)
-        return output
+        self._check_occupants(staged)
+        self.all.append(staged)
+        return staged
 
     def protect(self, inputs: Iterable[Path]) -> None:
         """Check the outputs against more inputs, such as a folder's frames."""
         self._inputs += inputs
-        for output in self.all:
-            self._check_occupants(output)
+        for staged in self.all:
+            self._check_occupants(staged)
 
-    def _check_place(self, output: Output) -> None:
-        path, folder = output.path, output.target if output.target.is_dir() else output.target.parent
+    def _check_place(self, staged: StagedPath) -> None:
+        path, folder = staged.path, staged.target if staged.target.is_dir() else staged.target.parent
         if any(_same(path, source) for source in self._inputs):
             raise OutputError(f"{path} is the input, which is never replaced. Choose another name.")
-        if path.exists() and path.is_dir() != bool(output.numbered):
-            raise OutputError(f"{path} is {'not ' * bool(output.numbered)}a folder. Choose another name.")
-        if _is_device(path):
+        if path.exists() and path.is_dir() != bool(staged.numbered):
+            raise OutputError(f"{path} is {'not ' * bool(staged.numbered)}a folder. Choose another name.")
+        if is_device(path):
             return
         if not folder.is_dir():
             raise OutputError(f"Cannot write {path}: the folder {path.parent} does not exist.")
         if not os.access(folder, os.W_OK):
             raise OutputError(f"Cannot write {path}: permission denied.")
 
-    def _check_occupants(self, output: Output) -> None:
-        occupants = output.occupants()
+    def _check_occupants(self, staged: StagedPath) -> None:
+        occupants = staged.occupants()
         inputs = (
             {(stat.st_dev, stat.st_ino) for stat in map(os.stat, filter(Path.exists, self._inputs))}
             if occupants
@@ -210,7 +95,7 @@ class Outputs:
         for path in occupants:
             if path.exists() and (path.stat().st_dev, path.stat().st_ino) in inputs:
                 raise OutputError(f"{path} is the input, which is never replaced. Choose another name.")
-            if output.numbered and not output.numbered.is_ours(path):
+            if staged.numbered and not staged.numbered.is_ours(path):
                 raise OutputError(
                     f"{path} is in the way, and is not from an earlier run. Choose another folder."
                 )
@@ -220,37 +105,42 @@ class Outputs:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        if error is None:
-            try:
-                self._commit()
-                return
-            except OSError as failure:
-                error = failure
-        raise self._explained(error)
+        if error:
+            self._abandon(error)
+            return
+        try:
+            with write_errors_explained():
+                for staged in self.all:
+                    if staged.partial:  # A file may have appeared while the job ran.
+                        self._check_occupants(staged)
+                for staged in self.all:
+                    staged.commit()
+        except OutputError as failure:
+            self._abandon(failure)
+            raise
 
-    def _commit(self) -> None:
-        for output in self.all:
-            if output.partial:  # A file may have appeared while the job ran.
-                self._check_occupants(output)
-        self.before_commit()
-        for output in self.all:
-            output.commit()
-
-    def _explained(self, error: BaseException) -> BaseException:
-        """The error to raise, which says where partial results are."""
-        ours = isinstance(error, StreamsalError)
-        if isinstance(error, OSError | av.FFmpegError) and not ours and error is not self.blameless:
-            cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
-            error = OutputError(f"Writing failed: {cause}.")
-        for output in self.all:
-            if output.partial and (
-                self.disposable or not self.worth_keeping or not output.partial.stat().st_size
+    def _abandon(self, error: BaseException) -> None:
+        """Clear up, and note on the error where the things are that remain."""
+        for staged in self.all:
+            if staged.partial and (
+                self._disposable or not self._worth_keeping or not staged.partial.stat().st_size
             ):
-                output.discard()
-            if not self.worth_keeping:
-                output.restore()
-            elif output.earlier:
-                error.add_note(f"The earlier {output.path} is in {output.earlier}")
-        if partials := [str(output.partial) for output in self.all if output.partial]:
+                staged.discard()
+            if not self._worth_keeping:
+                staged.restore()
+            elif staged.earlier:
+                error.add_note(f"The earlier {staged.path} is in {staged.earlier}")
+        if partials := [str(staged.partial) for staged in self.all if staged.partial]:
             error.add_note(f"The partial result is in {', '.join(partials)}")
-        return error
+
+
+@contextmanager
+def write_errors_explained() -> Iterator[None]:
+    """Around code that writes, and no other: an error from a caller's method has to stay as it is."""
+    try:
+        yield
+    except StreamsalError:
+        raise
+    except (OSError, av.FFmpegError) as error:
+        cause = "the disk is full" if error.errno == errno.ENOSPC else error.strerror
+        raise OutputError(f"Writing failed: {cause}.") from None

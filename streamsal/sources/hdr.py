@@ -5,10 +5,10 @@ from functools import cache
 import av
 import numpy as np
 
-from streamsal.arrays import Doubles, Floats, floats
-from streamsal.avframes import plane_array
+from streamsal.image.avframes import plane_array
+from streamsal.image.picture import Encoding, Picture
 from streamsal.kernels import colour
-from streamsal.picture import Encoding, Picture
+from streamsal.kernels.arrays import Doubles, Floats, floats
 
 PQ, HLG = 16, 18
 _WHITE_NITS = 203

@@ -4,8 +4,8 @@ from time import perf_counter
 
 import av
 
-from streamsal.sources.decoding import seconds
-from streamsal.sources.opened import Opened
+from streamsal.sources.ffmpeg.decoding import seconds
+from streamsal.sources.ffmpeg.opened import Opened
 
 _CARRYING_FILES = ("http", "https", "ftp", "tcp", "tls", "unix")
 _WINDOW = 0.5

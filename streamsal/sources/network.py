@@ -3,11 +3,11 @@
 import av
 
 from streamsal.errors import SourceError
-from streamsal.options import Reading
-from streamsal.secrets import redacted, scheme_of
-from streamsal.sources import trust
-from streamsal.sources.opened import Opened, open_container
-from streamsal.sources.playlist import Playlist
+from streamsal.settings import ReadSettings
+from streamsal.sources.addresses import redacted, scheme_of
+from streamsal.sources.ffmpeg import trust
+from streamsal.sources.ffmpeg.opened import Opened, open_container
+from streamsal.sources.ffmpeg.playlist import Playlist
 
 _OPEN_TIMEOUT = 5.0
 _LIVE_READ_TIMEOUT = 2.0
@@ -40,7 +40,7 @@ def _refused_certificate(url: str) -> str | None:
     return visit.failure if visit.untrusted else None
 
 
-def open_url(url: str, reading: Reading) -> Opened:
+def open_url(url: str, reading: ReadSettings) -> Opened:
     scheme = scheme_of(url)
     url, options = scheme + url[len(scheme) :], trust.ffmpeg_options()
     if scheme.startswith("rtsp"):

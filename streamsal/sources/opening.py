@@ -7,21 +7,20 @@ from pathlib import Path
 
 import av
 
-from streamsal.errors import MissingSourceError, SourceError
-from streamsal.options import Reading, require
-from streamsal.secrets import is_url, may_hold_secret, redacted, scheme_of
-from streamsal.sources.cameras import CameraOpener, find_camera
-from streamsal.sources.files import FileSource, open_file
-from streamsal.sources.folder import FolderSource
-from streamsal.sources.live import LiveSource, connect_patiently
+from streamsal.errors import MissingSourceError, SourceError, require
+from streamsal.settings import Address, ReadSettings
+from streamsal.sources.addresses import is_url, may_hold_secret, redacted, scheme_of
+from streamsal.sources.ffmpeg.opened import open_container
+from streamsal.sources.files.folder import FolderSource
+from streamsal.sources.files.paths import open_file
+from streamsal.sources.files.video import FileSource
+from streamsal.sources.live.cameras import CameraOpener, find_camera
+from streamsal.sources.live.reader import LiveSource, connect_patiently
 from streamsal.sources.liveness import has_an_end
 from streamsal.sources.network import open_url
-from streamsal.sources.opened import open_container
 from streamsal.sources.source import Source
 
 _NO_START = "A live source has no start to skip to."
-
-Address = str | int | os.PathLike[str]
 
 
 def local_path(address: Address) -> Path | None:
@@ -33,7 +32,7 @@ def local_path(address: Address) -> Path | None:
     return Path(address) if os.path.exists(address) and not Path(address).is_char_device() else None
 
 
-def open_source(address: Address, reading: Reading, stop: threading.Event | None = None) -> Source:
+def open_source(address: Address, reading: ReadSettings, stop: threading.Event | None = None) -> Source:
     """Open a file, folder, camera, URL or "-". Setting `stop` ends a live source's waiting."""
     if path := local_path(address):
         if path.is_dir():
@@ -60,7 +59,7 @@ def open_source(address: Address, reading: Reading, stop: threading.Event | None
     return LiveSource(None, CameraOpener(camera, reading), f"Camera {camera.name}", reading, stop)
 
 
-def _open_stream(url: str, reading: Reading, stop: threading.Event) -> Source:
+def _open_stream(url: str, reading: ReadSettings, stop: threading.Event) -> Source:
     connect = partial(open_url, url, reading)
     opened = connect_patiently(connect, stop) if reading.wait else connect()
     if has_an_end(opened, scheme_of(url)):

@@ -1,0 +1,52 @@
+"""A running model of the subject's colours against those around it."""
+
+import cv2
+import numpy as np
+
+from streamsal.analysis.subject.settings import ColourSettings
+from streamsal.kernels import votes
+from streamsal.kernels.arrays import Bytes, Floats, floats
+from streamsal.kernels.votes import Codes
+
+_LIGHTNESS_BINS, _CHROMA_BINS = 16, 32
+
+
+def _chroma_bins() -> Codes:
+    """Narrow bins near grey, where most of a video's colours lie, and wide ones for strong colours."""
+    chroma = np.arange(256) - 128
+    companded = np.sign(chroma) * np.log1p(np.abs(chroma) / 4) / np.log1p(128 / 4)
+    return np.rint((companded + 1) * (_CHROMA_BINS - 2) / 2).astype(np.uint16)
+
+
+_PLACES = (
+    (np.arange(256) * _LIGHTNESS_BINS // 256 * _CHROMA_BINS**2).astype(np.uint16),
+    _chroma_bins() * np.uint16(_CHROMA_BINS),
+    _chroma_bins(),
+)
+
+
+def colour_codes(lab: Bytes) -> Codes:
+    """Each cell's bin in the joint histogram, as a flat array."""
+    lightness, a, b = (cv2.LUT(channel, places) for channel, places in zip(lab, _PLACES, strict=True))
+    return np.asarray(lightness + a + b, np.uint16).reshape(-1)
+
+
+class ColourModel:
+    def __init__(self, settings: ColourSettings) -> None:
+        self._settings = settings
+        self._counts, *self._spread = floats(3, _LIGHTNESS_BINS * _CHROMA_BINS**2, 2)
+
+    def log_odds(self, codes: Codes, subject: Floats, nearness: Floats, uptake: float) -> Floats:
+        """Learn from a rough `subject`, then say how much each cell's colour speaks for it."""
+        background = (1 - subject) * (nearness + self._settings.far_background)
+        votes.add_votes(codes, subject.reshape(-1), background.reshape(-1), uptake, self._counts)
+        counts = self._counts
+        for axis in range(3):
+            spread = self._spread[axis % 2]
+            votes.spread_votes(
+                counts.reshape(-1), 2 * _CHROMA_BINS**axis, self._settings.spread, spread.reshape(-1)
+            )
+            counts = spread
+        odds = np.empty_like(subject)
+        votes.look_up_odds(codes, counts, self._settings.doubt, odds.reshape(-1))
+        return np.log(odds, out=odds)

@@ -1,1 +1,0 @@
-"""Identities for objects over time, and the files that labelling tools import."""

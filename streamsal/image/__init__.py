@@ -1,0 +1,1 @@
+"""The one form that pixels take, its conversions, black bars, and drawing."""

@@ -1,0 +1,57 @@
+"""The same tasks on a Dask Distributed cluster whose workers see the same paths."""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from distributed import Client, Future, KilledWorker, get_worker
+
+from streamsal.errors import StreamsalError
+from streamsal.image.opencv import load_opencv
+from streamsal.jobs.batch.tasks import Outcome, Task, Tell
+from streamsal.pipeline.report import Progress
+from streamsal.sources.addresses import shown
+
+_CONNECT_SECONDS = 10
+
+
+def _perform_on_worker(task: Task, topic: str, number: int) -> Outcome:
+    load_opencv()
+    from streamsal.jobs.batch.work import perform_task
+
+    worker = get_worker()
+    return perform_task(task, lambda progress: worker.log_event(topic, [number, *progress]))
+
+
+def _outcome(future: "Future[Outcome]") -> Outcome:
+    try:
+        return future.result()
+    except KilledWorker:
+        return Outcome("failed", ("Every worker that tried it died.",))
+    except BaseException as error:  # noqa: BLE001 - a lost scheduler cancels, which is no Exception
+        return Outcome("failed", (f"The cluster could not run it: {error!r}",))
+
+
+@contextmanager
+def running_on_cluster(tasks: list[Task], address: str, tell: Tell) -> Iterator[None]:
+    """Work on the tasks until the block is left. Dask reruns the task of a worker that dies."""
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError):
+        raise StreamsalError(f"No Dask scheduler answers at {shown(address)}.") from None
+
+    def pass_on(event: tuple[float, list[Any]]) -> None:
+        _, (number, *progress) = event
+        tell(tasks[number], Progress(*progress))
+
+    topic = f"streamsal-{uuid.uuid4()}"
+    with client:
+        client.subscribe_topic(topic, pass_on)
+        futures = [
+            client.submit(_perform_on_worker, task, topic, number, pure=False)
+            for number, task in enumerate(tasks)
+        ]
+        for task, future in zip(tasks, futures, strict=True):
+            future.add_done_callback(lambda done, task=task: tell(task, _outcome(done)))
+        yield

@@ -1,0 +1,89 @@
+"""What a batch remembers of each input: which files it wrote, from what, and with which settings."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from streamsal.errors import OutputError
+from streamsal.jobs.batch.stored_settings import from_version_1, shaping_settings
+from streamsal.jobs.batch.tasks import Outcome, Task
+from streamsal.settings import Product
+
+VERSION = 2
+
+
+def _stamp(path: Path) -> list[int]:
+    """Size and time of change, which a rename keeps."""
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+class Record:
+    """For each output's name, the versions of it that were written: the newest, and the one before."""
+
+    def __init__(self, task: Task) -> None:
+        self._task, self._input = task, _stamp(task.source)
+        try:
+            stored = json.loads(task.record.read_bytes())
+        except (FileNotFoundError, ValueError):
+            stored = {"version": VERSION, "outputs": {}}
+        if stored["version"] > VERSION:
+            raise OutputError(
+                f"{task.record} is from a newer streamsal. Upgrade, or choose another output folder."
+            )
+        self._outputs: dict[str, list[dict[str, Any]]] = stored["outputs"]
+        if stored["version"] == 1:
+            for name, versions in self._outputs.items():
+                self._outputs[name] = [
+                    one | {"settings": from_version_1(one["settings"])} for one in versions
+                ]
+
+    def _version_on_disk(self, product: Product) -> dict[str, Any] | None:
+        path = self._task.path_of(product)
+        return next(
+            (
+                one
+                for one in self._outputs.get(path.name, [])
+                if path.exists() and one["stamp"] == _stamp(path)
+            ),
+            None,
+        )
+
+    def is_ours(self, product: Product) -> bool:
+        """The file is absent, or just as this program left it."""
+        return not self._task.path_of(product).exists() or self._version_on_disk(product) is not None
+
+    def is_current(self, product: Product) -> bool:
+        """A result that someone has since corrected counts too, unless it is to be overwritten."""
+        path, version = self._task.path_of(product), self._version_on_disk(product)
+        if version is None and path.exists() and not self._task.settings.overwrite:
+            version = next(iter(self._outputs.get(path.name, [])), None)
+        return version is not None and [version["input"], version["settings"]] == [
+            self._input,
+            shaping_settings(self._task, product),
+        ]
+
+    def missing(self) -> list[Product]:
+        return [product for product in self._task.products if not self.is_current(product)]
+
+    def skipped(self) -> Outcome:
+        """The outcome when nothing is missing. A damaged input stays reported."""
+        damage = self._outputs[self._task.path_of(self._task.products[0]).name][0]["damage"]
+        return Outcome("damaged", (damage,)) if damage else Outcome("skipped")
+
+    def announce(self, partials: dict[Product, Path], damage: str | None) -> None:
+        """Record finished files before they are renamed, so that a rerun after a kill recognises them."""
+        task = self._task
+        for product, partial in partials.items():
+            new = {
+                "stamp": _stamp(partial),
+                "input": self._input,
+                "settings": shaping_settings(task, product),
+                "damage": damage,
+            }
+            self._outputs[task.path_of(product).name] = [new, *filter(None, [self._version_on_disk(product)])]
+        task.record.parent.mkdir(parents=True, exist_ok=True)
+        draft = task.record.with_suffix(f".{os.getpid()}")
+        draft.write_text(json.dumps({"version": VERSION, "outputs": self._outputs}))
+        draft.replace(task.record)

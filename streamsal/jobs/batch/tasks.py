@@ -1,0 +1,91 @@
+"""One file's share of a batch: plain values that travel to a worker, and what comes back."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from streamsal.errors import MissingSourceError, SourceError, require
+from streamsal.pipeline.report import Progress
+from streamsal.settings import FORMATS, PICTURE_SUFFIXES, BatchSettings, JobSettings, Product
+from streamsal.sources.addresses import require_file_name
+
+RECORDS = ".streamsal"
+"""The folder within an output folder that remembers what was written."""
+_VIDEO_ENDINGS = """mp4 m4v mov mkv webm avi ts mts m2ts mpg mpeg m2v vob wmv asf flv 3gp 3g2 ogv mxf dv
+gif apng y4m h264 264 h265 265 hevc mjpeg heic heif"""
+_MEDIA_SUFFIXES = PICTURE_SUFFIXES | {f".{ending}" for ending in _VIDEO_ENDINGS.split()}
+
+
+class Task(NamedTuple):
+    folder: Path
+    name: Path
+    """The file, relative to `folder`."""
+    out: Path
+    products: tuple[Product, ...]
+    settings: JobSettings
+
+    @property
+    def source(self) -> Path:
+        return self.folder / self.name
+
+    @property
+    def record(self) -> Path:
+        return self.out / RECORDS / f"{self.name}.json"
+
+    @property
+    def format(self) -> str:
+        return self.settings.annotation.format or "jsonl"
+
+    def path_of(self, product: Product) -> Path:
+        """The input's whole name is kept, so that `a.mp4` and `a.mov` never collide."""
+        picture = self.name.suffix.lower() in PICTURE_SUFFIXES
+        video = "webm" if self.settings.view.view == "cutout" and product == "overlay" else "mp4"
+        endings = {
+            "maps": "png" if picture else "mkv",
+            "annotations": FORMATS[self.format].ending,
+        }
+        return self.out / f"{self.name}.{product}.{endings.get(product, 'png' if picture else video)}"
+
+
+class Outcome(NamedTuple):
+    """How one file of a batch ended. `skipped` means that its results were up to date."""
+
+    state: Literal["done", "skipped", "damaged", "failed"]
+    remarks: tuple[str, ...] = ()
+
+
+Tell = Callable[[Task, Progress | Outcome], object]
+"""Hears of a task's progress, and then of its outcome, on any thread."""
+
+
+def find_tasks(folder: Path, out: Path, batch: BatchSettings) -> list[Task]:
+    """A task for each video and picture, largest first so that no long one is left for the end."""
+    require_file_name(folder)
+    require_file_name(out)
+    if not folder.is_dir():
+        raise MissingSourceError(f"{folder} is not a folder.")
+    folder, out = folder.resolve(), out.resolve()
+    require(folder != out, "The output folder must not be the input folder. One inside it is fine.")
+    require(out.is_dir() or not out.exists(), f"{out} is not a folder.")
+    paths = sorted(
+        _media_in(folder, out), key=lambda path: (-path.stat().st_size if path.exists() else 0, path)
+    )
+    return [Task(folder, path.relative_to(folder), out, batch.products, batch.job) for path in paths]
+
+
+def _media_in(folder: Path, out: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder, onerror=_raise):
+        # A folder with records holds the results of some batch, this one's or another's.
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and Path(parent, name) != out and not Path(parent, name, RECORDS).is_dir()
+        ]
+        for name in names:
+            if name[0] != "." and Path(name).suffix.lower() in _MEDIA_SUFFIXES:
+                yield Path(parent, name)
+
+
+def _raise(error: OSError) -> None:
+    raise SourceError(f"Cannot list {error.filename}: {error.strerror}.")

@@ -1,0 +1,80 @@
+"""Doing one task, in whichever process it landed."""
+
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from math import inf
+from pathlib import Path
+from time import monotonic
+
+from streamsal.errors import OutputError, StreamsalError
+from streamsal.jobs.batch.records import Record
+from streamsal.jobs.batch.tasks import Outcome, Task
+from streamsal.jobs.retarget import retarget
+from streamsal.jobs.run import run
+from streamsal.jobs.session import Job, perform
+from streamsal.options.reading import named_output
+from streamsal.pipeline.report import Progress, Report
+from streamsal.settings import Product
+
+_PROGRESS_SECONDS = 0.25
+_MAKERS: dict[Product, tuple[Job, str]] = {
+    "overlay": (run, "output"),
+    "maps": (run, "maps"),
+    "annotations": (run, "annotations"),
+    "retarget": (retarget, "output"),
+}
+"""The job that makes each product, and the option that names it."""
+
+
+def perform_task(task: Task, tell: Callable[[Progress], object]) -> Outcome:
+    """Make what is missing. No failure of one file escapes as an exception."""
+    told = -inf
+
+    def tell_now_and_then(progress: Progress) -> None:
+        nonlocal told
+        if monotonic() - told > _PROGRESS_SECONDS:
+            told = monotonic()
+            tell(progress)
+
+    report = Report(tell_now_and_then)
+    try:
+        _make_missing(task, report)
+    except Exception as error:  # noqa: BLE001
+        return Outcome(
+            "failed", (str(error) if isinstance(error, StreamsalError | OSError) else repr(error),)
+        )
+    damage = report.status().damage
+    return Outcome("damaged", (damage, *report.notes)) if damage else Outcome("done", tuple(report.notes))
+
+
+def _make_missing(task: Task, report: Report) -> None:
+    record = Record(task)
+    products = {task.path_of(product): product for product in record.missing()}
+    for path, product in products.items():
+        if not (task.settings.overwrite or record.is_ours(product)):
+            raise OutputError(
+                f"{path} was not written by this batch, or has been edited. Add --overwrite to replace it."
+            )
+        path.parent.mkdir(parents=True, exist_ok=True)
+
+    def announce(partials: dict[Path, Path]) -> None:
+        record.announce(
+            {products[path]: partial for path, partial in partials.items()}, report.status().damage
+        )
+
+    for job in (run, retarget):
+        paths = {
+            _MAKERS[product][1]: path for path, product in products.items() if _MAKERS[product][0] is job
+        }
+        if paths:
+            settings = replace(
+                task.settings,
+                source=task.source,
+                outputs={option: named_output(option, path) for option, path in paths.items()},
+                overwrite=True,
+                annotation=replace(
+                    task.settings.annotation, format=task.format if "annotations" in paths else None
+                ),
+            )
+            perform(job, settings, report, threading.Event(), announce)

@@ -1,0 +1,218 @@
+"""Every option, once. The commands' flags and the Python functions' keywords are both made from this.
+
+An option sets the field of its name in one of the classes of `settings`, which holds its default.
+"""
+
+import os
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import KW_ONLY, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, TypedDict, get_args
+
+from streamsal.options.parsing import Size, parse_ratio, parse_seconds, parse_size
+from streamsal.settings import FORMATS, MethodName, ModeName, Transport, ViewName
+
+if TYPE_CHECKING:
+    from streamsal.analysis.methods import Method
+else:
+    Method = Any
+
+PathName = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str
+    metavar: str | None = None
+    _: KW_ONLY
+    parse: Callable[[Any], object] | None = None
+    choices: Collection[str] = ()
+    repeatable: bool = False
+    short: str | None = None
+    setting: str | None = None
+    """The field that it sets, if that has another name."""
+    sink: str | None = None
+    """For an output: the module in `sinks`, and its class."""
+
+
+_RENDERED = "A video, a picture, or an rtsp:// URL to publish to."
+
+
+class RenderedOutputOption(TypedDict, total=False):
+    output: Annotated[PathName | None, Option(_RENDERED, "PATH", short="-o", sink="rendered:ViewOutput")]
+
+
+class DataOutputOptions(TypedDict, total=False):
+    """What else `run` can write. A new kind is a line here, and a subclass of `Output` in `sinks`."""
+
+    maps: Annotated[
+        PathName | None,
+        Option("Lossless maps: a folder, a .mkv, or for a picture a .png.", "PATH", sink="maps:MapsOutput"),
+    ]
+    frames: Annotated[
+        PathName | None,
+        Option("The annotated frames, as the JPEGs that COCO names.", "FOLDER", sink="frames:FramesOutput"),
+    ]
+    annotations: Annotated[
+        PathName | None,
+        Option("Tracked objects: .jsonl, .xml, .txt or .json.", "PATH", sink="annotations:AnnotationsOutput"),
+    ]
+
+
+class WatchOptions(TypedDict, total=False):
+    show: Annotated[bool, Option("Open a preview window.")]
+    stats: Annotated[PathName | None, Option("Write counts and timings as JSON.", "PATH", parse=Path)]
+
+
+class MethodOptions(TypedDict, total=False):
+    method: Annotated[
+        str | Method, Option(f"The saliency method: {', '.join(get_args(MethodName))}.", "NAME")
+    ]
+    raw: Annotated[bool, Option("The method's own map for each frame, without the subject stage.")]
+
+
+class SoftOption(TypedDict, total=False):
+    soft: Annotated[bool, Option("Graded importance in place of the near-binary map.")]
+
+
+class ViewOptions(TypedDict, total=False):
+    view: Annotated[ViewName, Option("What the output and the window show.", choices=get_args(ViewName))]
+    opacity: Annotated[float, Option("Of the overlay, or of the spotlight's shade.", "0..1")]
+    mirror: Annotated[bool, Option("Flip the view left to right.")]
+    boxes: Annotated[bool, Option("Draw each object's box and identity.")]
+
+
+class ObjectOptions(TypedDict, total=False):
+    threshold: Annotated[
+        float, Option("The saliency at which an object begins: 0 to 1, or 2 to 255.", "LEVEL")
+    ]
+    min_area: Annotated[
+        float, Option("The smallest object: a share of the frame, or from 1 up in pixels.", "AREA")
+    ]
+
+
+class AnnotationOptions(ObjectOptions, total=False):
+    format: Annotated[
+        str | None, Option("The annotations' format, where their name does not tell.", choices=FORMATS)
+    ]
+    label: Annotated[str, Option("The class name of every object.", "NAME")]
+    every: Annotated[int, Option("Annotate each Nth frame. All are still analysed.", "N")]
+
+
+class ShapeOptions(TypedDict, total=False):
+    aspect: Annotated[
+        str | float | None, Option("The shape to make, such as 9:16, 1:1 or 2.39.", "W:H", parse=parse_ratio)
+    ]
+    mode: Annotated[
+        ModeName,
+        Option("Move a window, pad with blur, or squeeze the background.", choices=get_args(ModeName)),
+    ]
+
+
+class SizeOption(TypedDict, total=False):
+    size: Annotated[Size | None, Option("The result's size in pixels.", "WxH", parse=parse_size)]
+
+
+class PathOptions(TypedDict, total=False):
+    crops: Annotated[
+        PathName | None, Option("Write each frame's window as JSON Lines.", "PATH", sink="crops:CropsOutput")
+    ]
+    from_crops: Annotated[
+        PathName | None, Option("Render the windows of an edited --crops file.", "PATH", parse=Path)
+    ]
+    view: Annotated[
+        str,
+        Option(
+            "split shows the window on the source too.",
+            choices=("result", "split"),
+            setting="split",
+            parse=lambda view: view == "split",
+        ),
+    ]
+
+
+class FileOptions(TypedDict, total=False):
+    start: Annotated[
+        float | str, Option("Where to begin, in seconds or h:mm:ss.", "TIME", parse=parse_seconds)
+    ]
+    duration: Annotated[
+        float | str | None, Option("How much to process, in seconds or h:mm:ss.", "TIME", parse=parse_seconds)
+    ]
+    max_frames: Annotated[int | None, Option("Stop after this many frames.", "N")]
+    threads: Annotated[
+        int | None,
+        Option("Threads for a source's analysis and codecs. By default the cores are shared out.", "N"),
+    ]
+
+
+class SourceOptions(FileOptions, total=False):
+    fps: Annotated[
+        float | str | None,
+        Option("The rate to ask of a camera, or that of a folder of frames (25).", "RATE", parse=parse_ratio),
+    ]
+    camera_size: Annotated[Size | None, Option("The size to ask of a camera.", "WxH", parse=parse_size)]
+    transport: Annotated[Transport, Option("How RTSP carries the video.", choices=get_args(Transport))]
+    wait: Annotated[bool, Option("Keep trying until a camera or stream can be opened.")]
+
+
+class WritingOptions(TypedDict, total=False):
+    codec: Annotated[
+        str | None, Option("FFmpeg's name for the video encoder. By default one that suits the file.", "NAME")
+    ]
+    crf: Annotated[float | None, Option("Quality: lower is better. 23 for H.264.", "N")]
+    preset: Annotated[str | None, Option("The encoder's speed. veryfast for H.264.", "NAME")]
+    overwrite: Annotated[bool, Option("Replace files that are in the way.")]
+
+
+class WorkOptions(TypedDict, total=False):
+    write: Annotated[
+        str | Iterable[str] | None,
+        Option("Any of overlay (the default), maps, annotations, retarget.", "WHAT,…", repeatable=True),
+    ]
+    jobs: Annotated[int | None, Option("Worker processes. One for each core by default.", "N")]
+    scheduler: Annotated[str | None, Option("Run on the Dask cluster with this scheduler.", "ADDRESS")]
+
+
+# Each job's keywords, and with the arguments that Python also takes by position, all of its options.
+
+
+class StreamKeywords(SoftOption, ObjectOptions, SourceOptions): ...
+
+
+class StreamOptions(MethodOptions, StreamKeywords): ...
+
+
+class RunKeywords(
+    DataOutputOptions,
+    WatchOptions,
+    MethodOptions,
+    SoftOption,
+    ViewOptions,
+    AnnotationOptions,
+    SourceOptions,
+    WritingOptions,
+): ...
+
+
+class RunOptions(RenderedOutputOption, RunKeywords): ...
+
+
+class RetargetKeywords(
+    SizeOption, PathOptions, WatchOptions, MethodOptions, SourceOptions, WritingOptions
+): ...
+
+
+class RetargetOptions(RenderedOutputOption, ShapeOptions, RetargetKeywords): ...
+
+
+class BatchOptions(
+    WorkOptions,
+    MethodOptions,
+    SoftOption,
+    ViewOptions,
+    AnnotationOptions,
+    ShapeOptions,
+    SizeOption,
+    FileOptions,
+    WritingOptions,
+): ...

@@ -1,0 +1,58 @@
+"""The pump: stages run side by side, and their results stay in order.
+
+    read ─┬─▶ work ─┬─▶ next stage ─▶ caller
+          └─▶ work ─┘
+
+Each stage passes an error on behind the items that came before it.
+"""
+
+import threading
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from time import monotonic
+from typing import Any, TypeVar
+
+from streamsal.pipeline.channel import Channel, feed
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+GRACE_SECONDS = 0.5
+"""How long to wait for a thread that may be blocked inside FFmpeg, or busy compiling."""
+
+
+class Pump:
+    def __init__(self, stop: threading.Event) -> None:
+        self._stop = stop
+        self._stages: list[tuple[Channel[Any], threading.Thread]] = []
+        self._pools: list[ThreadPoolExecutor] = []
+
+    def ahead(self, items: Iterable[Item], name: str, capacity: int = 1) -> Iterator[Item]:
+        """Draw `items` on a thread of its own, at most `capacity` ahead of the caller."""
+        channel = Channel[Item](capacity)
+        self._stages.append((channel, feed(items, channel, name)))
+        return channel.receive(self._stop)
+
+    def side_by_side(
+        self, work: Callable[[Item], Result], items: Generator[Item], workers: int
+    ) -> Iterator[Result]:
+        """As `map`, with one thread that draws the items and `workers` that work on them."""
+        pool = ThreadPoolExecutor(workers, "streamsal-work")
+        self._pools.append(pool)
+
+        def submitted() -> Generator[Any]:
+            with closing(items):
+                yield from (pool.submit(work, item) for item in items)
+
+        return (future.result() for future in self.ahead(submitted(), "read", workers))
+
+    def close(self, *, patiently: bool) -> None:
+        """End every thread. One that is blocked is waited for only `patiently`, and ends by itself later."""
+        for channel, _ in self._stages:
+            channel.close()
+        for pool in self._pools:
+            pool.shutdown(patiently, cancel_futures=True)
+        deadline = monotonic() + GRACE_SECONDS
+        for _, thread in self._stages:
+            thread.join(None if patiently else max(deadline - monotonic(), 0))

@@ -1,0 +1,139 @@
+"""What a job has done so far: counts, timings and things to tell the user."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+from time import perf_counter
+from typing import Any, NamedTuple
+
+from streamsal.pipeline.timing import Laps
+
+_BINS_PER_DOUBLING = 32
+_SHORTEST = 1e-6
+_WARM_UP_FRAMES = 4
+"""These also pay for loading the kernels, so their times stand only until there are others."""
+
+
+class Durations:
+    """Mean and percentiles, to 1%, of any number of durations in constant memory."""
+
+    def __init__(self) -> None:
+        self.count, self.total = 0, 0.0
+        self._bins: dict[int, int] = {}
+
+    def add(self, seconds: float) -> None:
+        self.count += 1
+        self.total += seconds
+        index = round(math.log2(max(seconds, _SHORTEST)) * _BINS_PER_DOUBLING)
+        self._bins[index] = self._bins.get(index, 0) + 1
+
+    @property
+    def mean_ms(self) -> float:
+        return 1000 * self.total / max(self.count, 1)
+
+    def percentile_ms(self, percent: float) -> float:
+        remaining = self.count * percent / 100
+        for index, count in sorted(self._bins.copy().items()):
+            remaining -= count
+            if remaining <= 0:
+                return 1000 * math.pow(2, index / _BINS_PER_DOUBLING)
+        return 0.0
+
+
+class Progress(NamedTuple):
+    """How far a job has come."""
+
+    activity: str
+    """Analysing or Rendering. In a batch, also the state in which a file ended."""
+    frames: int
+    expected: int | None
+    """About how many frames this pass has, if that is known."""
+    file: Path | None = None
+    """In a batch, the file that this is about, relative to the folder."""
+    files_done: int = 0
+    files: int = 1
+
+
+class Status(NamedTuple):
+    """How a source is faring."""
+
+    connected: bool = True
+    dropped: int = 0
+    reconnects: int = 0
+    damage: str | None = None
+    """A sentence that says what is wrong with it."""
+
+
+class Report:
+    """One thread records, and a console may read from another."""
+
+    def __init__(
+        self,
+        on_progress: Callable[[Progress], object] | None = None,
+        on_note: Callable[[str], object] | None = None,
+    ) -> None:
+        self._on_progress, self._on_note = on_progress, on_note
+        self.progress = Progress("Opening", 0, None)
+        self.status: Callable[[], Status] = Status
+        self.latency = Durations()
+        """From a frame's last packet being read to its outputs being written."""
+        self.stages: dict[str, Durations] = {}
+        self.notes: list[str] = []
+        self._counted, self._since, self._last = 0, (0.0, 0), 0.0
+
+    @property
+    def frames(self) -> int:
+        return self.progress.frames
+
+    def note(self, text: str) -> None:
+        """Something that the user should hear, though the job goes on."""
+        if text not in self.notes:
+            self.notes.append(text)
+            if self._on_note:
+                self._on_note(text)
+
+    def begin_pass(self, activity: str, expected: int | None, status: Callable[[], Status]) -> None:
+        self.progress, self.status = Progress(activity, 0, expected), status
+
+    def count(self, laps: Laps, arrived: float) -> None:
+        """Record a finished frame."""
+        self._last = perf_counter()
+        self.progress = self.progress._replace(frames=self.frames + 1)
+        self._counted += 1
+        if self._counted == _WARM_UP_FRAMES + 1:
+            self.stages, self.latency = {}, Durations()
+        if self.frames == 1 or self._counted == _WARM_UP_FRAMES:
+            self._since = self._last, self.frames
+        self.latency.add(self._last - arrived)
+        wholes: Laps = {}
+        for name, seconds in laps.items():
+            whole = name.partition("/")[0]
+            wholes[whole] = wholes.get(whole, 0.0) + seconds
+            wholes[name] = wholes[whole] if name == whole else seconds
+        for name, seconds in wholes.items():
+            self.stages.setdefault(name, Durations()).add(seconds)
+        if self._on_progress:
+            self._on_progress(self.progress)
+
+    @property
+    def fps(self) -> float:
+        moment, frames = self._since
+        if self.frames > frames and self._last > moment:
+            return (self.frames - frames) / (self._last - moment)
+        return self.latency.count / self.latency.total if self.latency.total else 0.0
+
+    def statistics(self) -> dict[str, Any]:
+        """What `--stats` writes."""
+        return {
+            "frames": self.frames,
+            "dropped": self.status().dropped,
+            "reconnects": self.status().reconnects,
+            "fps": round(self.fps, 2),
+            "latency_ms": {
+                f"p{percent}": round(self.latency.percentile_ms(percent), 3) for percent in (50, 95)
+            },
+            "stages": {
+                name: {"mean_ms": round(times.mean_ms, 4), "p95_ms": round(times.percentile_ms(95), 4)}
+                for name, times in self.stages.items()
+            },
+        }

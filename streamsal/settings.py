@@ -1,0 +1,223 @@
+"""What a job is to do, as checked and frozen values. Importing this is cheap, for the sake of `--help`."""
+
+import math
+import os
+from dataclasses import dataclass, field
+from fractions import Fraction
+from numbers import Real
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
+
+from streamsal.errors import require, require_choice
+
+if TYPE_CHECKING:
+    from streamsal.analysis.methods import Method
+
+Address = str | int | os.PathLike[str]
+MethodName = Literal["fpisa", "pisa", "sbd"]
+ViewName = Literal["overlay", "map", "outline", "spotlight", "cutout", "split"]
+ModeName = Literal["crop", "pad", "warp"]
+Product = Literal["overlay", "maps", "annotations", "retarget"]
+Transport = Literal["tcp", "udp"]
+
+MOST_PIXELS = 250_000_000
+"""The largest frame: above 16K video and 200-megapixel pictures, and just within FFmpeg's reach."""
+MOST_THREADS = 16
+"""The most that are used unasked. Beyond this, FFmpeg's codecs gain memory and no speed."""
+
+PICTURE_SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".ppm", ".pgm"}
+)
+
+
+class FormatEntry(NamedTuple):
+    ending: str
+    """Of a batch's results. Its last part is the format's own suffix."""
+    sink: str
+    """The module in `sinks.annotations`, and its class."""
+
+
+FORMATS = {
+    "jsonl": FormatEntry("jsonl", "jsonl:JsonLines"),
+    "coco": FormatEntry("coco.json", "coco:Coco"),
+    "cvat": FormatEntry("cvat.xml", "cvat:Cvat"),
+    "mot": FormatEntry("mot.txt", "mot:Mot"),
+    "label-studio": FormatEntry("label-studio.json", "label_studio:LabelStudio"),
+}
+
+
+def is_count(value: object) -> bool:
+    return isinstance(value, Real) and value % 1 == 0 and float(value) >= 1
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadSettings:
+    """Which part of a source to read, and how."""
+
+    start: float = 0.0
+    duration: float | None = None
+    max_frames: int | None = None
+    fps: Fraction | None = None
+    camera_size: tuple[int, int] | None = None
+    transport: Transport = "tcp"
+    wait: bool = False
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        require(0 <= self.start < math.inf, "The start must be 0 or later.")
+        require(self.duration is None or 0 < self.duration < math.inf, "The duration must be above 0.")
+        require(
+            self.max_frames is None or is_count(self.max_frames),
+            "The number of frames must be a whole number, at least 1.",
+        )
+        require(
+            self.threads is None or (is_count(self.threads) and self.threads <= 256),
+            "The number of threads must be a whole number from 1 to 256.",
+        )
+        require(
+            self.fps is None or 0.001 <= self.fps <= 10_000, "The frame rate must be from 0.001 to 10000."
+        )
+
+    @property
+    def thread_count(self) -> int:
+        return int(self.threads or 0) or min(usable_cores(), MOST_THREADS)
+
+
+@dataclass(frozen=True)
+class AnalysisSettings:
+    method: "str | Method" = "fpisa"
+    raw: bool = False
+    soft: bool = False
+
+    def __post_init__(self) -> None:
+        if isinstance(self.method, type) or not hasattr(self.method, "prepare"):
+            require_choice("method", self.method, get_args(MethodName))
+        require(
+            not (self.raw and self.soft),
+            "Choose raw or soft: the soft map comes from the subject stage, which raw turns off.",
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ViewSettings:
+    """How a frame and its map are shown."""
+
+    view: ViewName = "overlay"
+    opacity: float = 0.6
+    mirror: bool = False
+    boxes: bool = False
+
+    def __post_init__(self) -> None:
+        require(0 <= self.opacity <= 1, "The opacity must be from 0 to 1.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderSettings:
+    """Encoder settings, with FFmpeg's names. What is left out suits the container."""
+
+    codec: str | None = None
+    crf: float | None = None
+    preset: str | None = None
+
+    def __post_init__(self) -> None:
+        require(self.crf is None or 0 <= self.crf <= 63, "The CRF must be from 0 to 63.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AnnotationSettings:
+    """What counts as an object, and how objects are written."""
+
+    label: str = "subject"
+    threshold: float = 0.5
+    """The saliency at which an object begins, as a share of the maximum or from 2 to 255."""
+    min_area: float = 0.002
+    """The smallest object, as a share of the frame or, from 1 up, in pixels."""
+    every: int = 1
+    format: str | None = None
+    """One of `FORMATS`, or None to go by the file's name."""
+
+    def __post_init__(self) -> None:
+        require(
+            self.label.strip() and self.label.isprintable(), "The label must be one line of printable text."
+        )
+        require(0 < self.threshold <= 255, "The threshold must be above 0, and at most 1 (or 255).")
+        require(self.min_area >= 0, "The smallest area cannot be negative.")
+        require(is_count(self.every), "--every must be a whole number, at least 1.")
+
+    @property
+    def level(self) -> int:
+        """The threshold as a value of the map."""
+        return math.ceil(self.threshold * 255 if self.threshold <= 1 else self.threshold)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReframeSettings:
+    """The shape to retarget to, and the way."""
+
+    aspect: Fraction | None = None
+    size: tuple[int, int] | None = None
+    mode: ModeName = "crop"
+    split: bool = False
+    """Show the window on the source, beside the result."""
+    from_crops: Path | None = None
+
+    def __post_init__(self) -> None:
+        require(
+            self.aspect is None or 1 / 100 <= self.aspect <= 100,
+            "The aspect ratio must be from 1:100 to 100:1.",
+        )
+        if self.aspect and self.size:
+            width, height = self.size
+            agree = abs(width / height / self.aspect - 1) <= 2 / min(width, height)
+            require(
+                agree, f"The size {width}x{height} has another shape than the aspect ratio. Give just one."
+            )
+
+    @property
+    def ratio(self) -> float | None:
+        """Width over height."""
+        return self.size[0] / self.size[1] if self.size else float(self.aspect) if self.aspect else None
+
+
+class NamedOutput(NamedTuple):
+    sink: str
+    """The module in `sinks`, and its class."""
+    name: str
+    """The path or URL that the user gave."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class JobSettings:
+    source: Address
+    outputs: dict[str, NamedOutput] = field(default_factory=dict)
+    """By the name of the option."""
+    show: bool = False
+    stats: Path | None = None
+    overwrite: bool = False
+    reading: ReadSettings = field(default_factory=ReadSettings)
+    analysis: AnalysisSettings = field(default_factory=AnalysisSettings)
+    view: ViewSettings = field(default_factory=ViewSettings)
+    encoder: EncoderSettings = field(default_factory=EncoderSettings)
+    annotation: AnnotationSettings = field(default_factory=AnnotationSettings)
+    reframing: ReframeSettings = field(default_factory=ReframeSettings)
+
+
+@dataclass(frozen=True)
+class BatchSettings:
+    products: tuple[Product, ...]
+    job: JobSettings
+    """What to do with each file, but for its source and outputs."""
+    jobs: int | None = None
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        shaped = "retarget" not in self.products or self.job.reframing.ratio
+        require(shaped, "--write retarget needs a shape, as in --aspect 9:16.")
+        require(self.jobs is None or is_count(self.jobs), "--jobs must be a whole number, at least 1.")
+        require(isinstance(self.job.analysis.method, str), "A batch takes its method by name.")

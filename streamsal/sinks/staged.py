@@ -1,0 +1,122 @@
+"""One file or folder on its way to its name: partial at first, or in place with the earlier one set aside."""
+
+import os
+import re
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Numbered:
+    """A kind of folder that holds one picture for each frame."""
+
+    suffix: str
+    is_ours: Callable[[Path], bool] = lambda _: True
+
+    def name(self, index: int) -> str:
+        return f"{index:08d}{self.suffix}"
+
+    def files_in(self, folder: Path) -> list[Path]:
+        pattern = re.compile(r"[0-9]{8,}" + re.escape(self.suffix))
+        return [path for path in folder.iterdir() if pattern.fullmatch(path.name)] if folder.is_dir() else []
+
+
+@dataclass
+class StagedPath:
+    path: Path
+    """The name that the user gave."""
+    numbered: Numbered | None
+    tag: str
+    """Sets the partial result's name apart."""
+    partial: Path | None = field(default=None, init=False)
+    earlier: Path | None = field(default=None, init=False)
+    """Where the files that a live recording replaces wait until it has ended well."""
+
+    @property
+    def target(self) -> Path:
+        """What that name leads to, through any links."""
+        return Path(os.path.realpath(self.path))
+
+    def begin(self, *, in_place: bool = False) -> Path:
+        """Return where to write. A live recording is written `in_place`, to survive a crash."""
+        target = self.target
+        if is_device(self.path):
+            return self.path.absolute()
+        if in_place:
+            self._set_earlier_aside()
+            if self.numbered:
+                target.mkdir(exist_ok=True)
+            return self.path.absolute()
+        self.partial = self._beside("partial")
+        if self.numbered:
+            self.partial.mkdir()
+        else:
+            self.partial.unlink(missing_ok=True)
+            self.partial.touch(exist_ok=False)
+        return self.partial
+
+    def _beside(self, word: str) -> Path:
+        target = self.target
+        name = f"{target.stem[:50]}.{word}-{self.tag}{'' if self.numbered else self.path.suffix}"
+        return (target if target.is_dir() else target.parent) / name
+
+    def _set_earlier_aside(self) -> None:
+        if occupants := self.occupants():
+            self.earlier = earlier = self._beside("earlier")
+            if self.numbered:
+                earlier.mkdir()
+                for path in occupants:
+                    path.rename(earlier / path.name)
+            else:
+                self.target.rename(earlier)
+                self.target.touch(earlier.stat().st_mode)
+
+    def restore(self) -> None:
+        """Put back what was set aside."""
+        if self.earlier:
+            self.partial, self.earlier = self.earlier, None
+            self.commit()
+
+    def commit(self) -> None:
+        if self.earlier:
+            self._remove(self.earlier)
+            self.earlier = None
+        if self.partial is None:
+            return
+        if self.numbered and self.target.is_dir():
+            self._clear()
+            for picture in self.partial.iterdir():
+                picture.replace(self.target / picture.name)
+            self.partial.rmdir()
+        else:
+            if self.target.exists():
+                shutil.copymode(self.target, self.partial)
+            self.partial.replace(self.target)
+        self.partial = None
+
+    def discard(self) -> None:
+        if self.partial:
+            self._remove(self.partial)
+        self.partial = None
+
+    def _remove(self, path: Path) -> None:
+        if self.numbered:
+            shutil.rmtree(path)
+        else:
+            path.unlink()
+
+    def occupants(self) -> list[Path]:
+        """The existing files that this output would replace."""
+        if self.numbered:
+            return self.numbered.files_in(self.target)
+        return [self.path] if self.path.is_file() else []
+
+    def _clear(self) -> None:
+        for path in self.occupants():
+            path.unlink()
+
+
+def is_device(path: Path) -> bool:
+    return path.exists() and not (path.is_file() or path.is_dir())

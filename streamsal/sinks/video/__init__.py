@@ -1,0 +1,1 @@
+"""Rendered video with its sound: to a file, or to a server."""

@@ -1,0 +1,140 @@
+"""Writing video with each frame's own timestamp."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import av
+from av.video.frame import PictureType
+from av.video.reformatter import VideoReformatter
+
+from streamsal.errors import UsageError
+from streamsal.image.avframes import MATRIX_TAGS, color_range_of, converted, frame_of, video_encoding
+from streamsal.image.drawing import Rendered
+from streamsal.image.picture import Encoding
+from streamsal.settings import EncoderSettings
+from streamsal.sinks.sink import Context
+from streamsal.sinks.video.file_types import (
+    FileType,
+    chosen_codec,
+    codec_options,
+    muxer_options,
+    pixel_format,
+)
+from streamsal.sinks.video.side_streams import Plan, SideWriters
+from streamsal.sources.addresses import scheme_of
+from streamsal.sources.description import Ending, SourceFrame
+from streamsal.sources.ffmpeg import trust
+
+_LIVE_KEYFRAME_SECONDS = 1
+_FINEST_TICK = {"mpeg4": Fraction(1, 60_000)}
+
+
+@dataclass(frozen=True)
+class VideoFormat:
+    """Everything about a video file but its name."""
+
+    file_type: FileType
+    encoder: EncoderSettings
+    size: tuple[int, int]
+    side_streams: list[Plan] = field(default_factory=list)
+    transparent: bool = False
+    grey: bool = False
+    """Frames are maps, to be kept exactly."""
+
+
+class VideoWriter:
+    """Opens its file and its encoder at once, so that bad settings fail before any work is done."""
+
+    def __init__(self, address: str, context: Context, form: VideoFormat) -> None:
+        self._source, self._threads = context.source, context.settings.reading.thread_count
+        self._live = context.source.live or form.file_type.muxer == "rtsp"
+        self._reformatter = VideoReformatter()
+        self._zero: Fraction | None = None
+        self._last_stamp, self._last_keyframe = -1, -Fraction(_LIVE_KEYFRAME_SECONDS)
+        self._durations: dict[int, int] = {}
+        codec = chosen_codec(form.file_type, form.encoder, transparent=form.transparent)
+        options = muxer_options(form.file_type, live=self._live)
+        if scheme_of(address) == "rtsps":
+            options |= trust.ffmpeg_options()
+        self._output = av.open(address, "w", form.file_type.muxer, container_options=options)
+        try:
+            self._add_video(codec, form)
+            self._side_streams = SideWriters(form.side_streams, self._output, form.file_type)
+            self._output.start_encoding()
+        except (av.FFmpegError, ValueError) as error:
+            with suppress(av.FFmpegError):
+                self._output.close()
+            if isinstance(error, OSError) or form.file_type.muxer == "rtsp":
+                raise
+            raise UsageError(
+                f"{codec.name} cannot write {form.size[0]}x{form.size[1]} video "
+                f"into {form.file_type.muxer} with these settings.\n"
+                "Check --codec, --preset and --crf, or choose another file type."
+            ) from None
+
+    def _add_video(self, codec: av.Codec, form: VideoFormat) -> None:
+        source = self._source
+        rate = source.rate.limit_denominator(1001)
+        stream = self._output.add_stream(
+            codec.name, rate, codec_options(codec, form.encoder, form.size, live=self._live)
+        )
+        assert isinstance(stream, av.VideoStream)
+        self._stream, context = stream, stream.codec_context
+        context.pix_fmt = self._pixels = (
+            "gray" if form.grey else pixel_format(codec, transparent=form.transparent)
+        )
+        layout = av.VideoFormat(self._pixels)
+        self.transparent = any(part.is_alpha for part in layout.components)
+        # Subsampled colour needs even sizes: the last odd row or column goes, unless it is the only one.
+        even = layout.chroma_width(64) < 64
+        width, height = (max(side // 2 * 2, 2) if even else side for side in form.size)
+        self._size = context.width, context.height = width, height
+        self._tick = (
+            1 / rate
+            if form.file_type.muxer == "avi"
+            else max(source.time_base, _FINEST_TICK.get(codec.name, Fraction(0)))
+        )
+        context.time_base = stream.time_base = self._tick
+        if not source.steady:  # With reordered frames at uneven times, MP4 states too short a duration.
+            context.max_b_frames = 0
+        context.thread_type = "SLICE" if self._live else "AUTO"
+        context.thread_count = self._threads
+        self._encoding = video_encoding(width, height) if source.encoding is Encoding.BGR else source.encoding
+        if not self._pixels.startswith("yuv"):
+            self._encoding = Encoding.BGR
+        elif self._pixels.startswith("yuvj"):
+            self._encoding = Encoding.BT601
+        context.color_range = color_range_of(self._pixels, self._encoding)
+        if not form.grey:
+            context.colorspace = MATRIX_TAGS[self._encoding]
+            context.color_primaries, context.color_trc = source.primaries, source.transfer
+
+    def write(self, rendered: Rendered, original: SourceFrame) -> None:
+        frame = frame_of(rendered.picture, rendered.alpha, self._size)
+        self.write_frame(converted(frame, self._pixels, self._encoding, self._reformatter), original)
+
+    def write_frame(self, frame: av.VideoFrame, original: SourceFrame) -> None:
+        """Write a frame that is already in the encoder's format, at the time of `original`."""
+        if self._zero is None:
+            self._zero = original.time - self._source.leading
+        time = original.time - self._zero
+        frame.pts = self._last_stamp = max(round(time / self._tick), self._last_stamp + 1)
+        frame.time_base = self._tick
+        self._durations[frame.pts] = max(round(original.duration / self._tick), 1)
+        if self._live and time - self._last_keyframe >= _LIVE_KEYFRAME_SECONDS:
+            frame.pict_type, self._last_keyframe = PictureType.I, time
+        self._encode(frame)
+        self._side_streams.write(original.side_packets, self._zero)
+
+    def _encode(self, frame: av.VideoFrame | None) -> None:
+        for packet in self._stream.encode(frame):
+            packet.duration = self._durations.pop(packet.pts or 0, 0)
+            self._output.mux(packet)
+
+    def close(self, ending: Ending) -> None:
+        with self._output:
+            self._encode(None)
+            if self._zero is not None:
+                self._side_streams.write(ending.trailing, self._zero)
+            self._side_streams.close()

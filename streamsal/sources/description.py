@@ -1,0 +1,102 @@
+"""What the rest of the program knows of a source: frozen facts, and its frames. This imports no PyAV."""
+
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from streamsal.image.picture import Box, Encoding, Picture
+from streamsal.pipeline.timing import Laps
+
+if TYPE_CHECKING:
+    import av
+
+
+class SideStream(NamedTuple):
+    """Sound or subtitles beside the video."""
+
+    type: str
+    number: int
+    """Its place among all the container's streams."""
+    codec: str | None
+    """None if FFmpeg does not know it."""
+    channels: int
+    tags: dict[str, str]
+    disposition: Any
+    template: "av.stream.Stream | None"
+    """The stream, if its packets may be copied. It is valid until the source's frames are read."""
+
+
+class SidePacket(NamedTuple):
+    """A piece of a side stream, on its way to the rendered video."""
+
+    stream: int
+    """Its place in `SourceInfo.side_streams`."""
+    time: Fraction
+    content: "av.Packet[Any] | av.AudioFrame"
+    decoder: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class SourceFrame:
+    index: int
+    time: Fraction
+    """Seconds since the source's first frame."""
+    duration: Fraction
+    picture: Picture
+    content: Box
+    """The part of the picture between any black bars."""
+    arrived: float
+    """When its last packet was read, by `perf_counter`."""
+    laps: Laps = field(default_factory=dict)
+    side_packets: tuple[SidePacket, ...] = ()
+    """What starts before this frame ends."""
+
+    def __getstate__(self) -> dict[str, object]:
+        """FFmpeg's packets cannot be pickled, and only a video writer has a use for them."""
+        return vars(self) | {"side_packets": ()}
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceInfo:
+    """All that is known once the first frame has been read."""
+
+    name: str
+    """What to call the source in messages, with no secret in it."""
+    width: int
+    height: int
+    encoding: Encoding
+    primaries: int
+    transfer: int
+    """The colour tags that a rendered video should carry, as codes of ITU-T H.273."""
+    first_index: int
+    first_content: Box
+    rate: Fraction
+    time_base: Fraction
+    single: bool
+    """There will be just one frame."""
+    expected_frames: int | None
+    steady: bool = True
+    """Frames come at even intervals, and the header shows it."""
+    live: bool = False
+    """Frames come at their own pace, and are dropped when nobody is ready for them."""
+    still: bool = False
+    """The source is a picture."""
+    local: bool = True
+    """The source is on disk: reading never blocks for long, and can be repeated."""
+    side_streams: tuple[SideStream, ...] = ()
+    leading: Fraction = Fraction(0)
+    """How long the sound plays before the first frame."""
+    pictures: tuple[Path, ...] = ()
+    """Each frame's own file, if it has one."""
+    notes: tuple[str, ...] = ()
+    """What the user should hear about the source."""
+
+
+class Ending(NamedTuple):
+    """What is known only once the last frame has been read. The defaults are for a job that broke off."""
+
+    trailing: tuple[SidePacket, ...] = ()
+    """What no frame took along."""
+    exhausted: bool = False
+    """The last frame was the source's last, not merely the last one asked for."""

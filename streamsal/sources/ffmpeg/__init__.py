@@ -1,0 +1,1 @@
+"""Opening and decoding with FFmpeg, for files and live sources alike."""

@@ -1,0 +1,1 @@
+"""Sources with an end: videos, pictures and folders of frames."""

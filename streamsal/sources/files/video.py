@@ -1,0 +1,245 @@
+"""A video or picture with an end: a file, standard input, or a file behind a URL."""
+
+from collections.abc import Generator, Iterator
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+from time import perf_counter
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+
+from streamsal.errors import SourceError
+from streamsal.settings import ReadSettings
+from streamsal.sources.description import SidePacket
+from streamsal.sources.ffmpeg.decoding import (
+    TOO_LARGE,
+    Decoded,
+    Packet,
+    decoded_picture,
+    fraction,
+    pixel_aspect,
+    seconds,
+    stream_of,
+    video_decoder,
+    video_stream,
+)
+from streamsal.sources.ffmpeg.opened import Opened
+from streamsal.sources.files.damage import Damage
+from streamsal.sources.files.finite import FiniteSource
+from streamsal.sources.files.seeking import skip_ahead
+from streamsal.sources.files.timeline import Timeline
+from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, side_stream
+
+_INTERLEAVING = 5
+"""Seconds by which a container may store audio behind its video."""
+_NOTICEABLE_LEAD = Fraction(1, 10)
+"""Audio that starts less than this before the video is an encoder's priming."""
+
+
+def _is_picture(container: InputContainer, stream: av.VideoStream) -> bool:
+    name = container.format.name
+    heif = container.metadata.get("major_brand") in ("avif", "heic", "heix", "mif1")
+    piped = name.endswith("_pipe") and not str(container.name).lower().endswith((".mjpeg", ".mjpg"))
+    return (
+        name == "image2"
+        or heif
+        or (piped and container.name != "pipe:0")
+        or (name == "gif" and stream.frames == 1)
+    )
+
+
+def _length(side_packet: SidePacket) -> Fraction:
+    packet = side_packet.content
+    assert isinstance(packet, av.Packet)
+    return seconds(packet.duration, packet.stream) or Fraction(0)
+
+
+class FileSource(FiniteSource):
+    """Damage is noted, and decoding goes on past it."""
+
+    def __init__(self, opened: Opened, name: str, reading: ReadSettings, *, local: bool) -> None:
+        super().__init__(name, reading)
+        self._opened = opened
+        self._container = container = opened.container
+        try:
+            self._stream = stream = video_stream(container, name)
+        except SourceError:
+            container.close()
+            raise
+        self._still = _is_picture(container, stream)
+        self._decoder = video_decoder(stream)
+        self._decoder.thread_type, self._decoder.thread_count = "AUTO", reading.thread_count
+        flags = Flags(container.format.flags)
+        self._resets, self._stamped = Flags.ts_discont in flags, Flags.no_timestamps not in flags
+        if self._stamped:
+            self._rate = fraction(stream.average_rate or stream.guessed_rate) or DEFAULT_RATE
+        else:
+            self._rate = reading.fps or fraction(stream.codec_context.framerate) or DEFAULT_RATE
+        even_rate = abs(float(stream.base_rate or 0) / self._rate - 1) < 0.005
+        steady = not self._stamped or (stream.frames > 0 and even_rate)
+        self._time_base = (self._stamped and seconds(1, stream)) or 1 / self._rate
+        length = float(seconds(stream.duration, stream) or (container.duration or 0) / av.time_base) or None
+        others = [*container.streams.audio, *container.streams.subtitles]
+        self._side_streams = tuple(side_stream(one, copyable=True) for one in others)
+        self._side_clocks = {
+            side.number: (number, Timeline(resets=self._resets))
+            for number, side in enumerate(self._side_streams)
+        }
+        self._watch = Damage(stream, open_ended=not self._still and (self._resets or not self._stamped))
+        self._start = Fraction(reading.start) - TIME_TOLERANCE
+        self._origin: Fraction | None = None
+        self._opening_stamps: list[int | None] = []
+        self._packets: Iterator[Packet] = self._video_packets()
+        self._leading = Fraction(0)
+        first = self._first_frame(still=self._still)
+        self.info = self._described(
+            first,
+            self._rate,
+            length,
+            time_base=self._time_base,
+            steady=steady,
+            still=self._still,
+            local=local,
+            side_streams=self._side_streams,
+            leading=self._leading,
+            pictures=(Path(name),) if self._still and local else (),
+        )
+
+    def _decoded(self) -> Generator[Decoded]:
+        with self._container:
+            decoded = None
+            for decoded in self._timed():
+                self._damage = self._missing_part() or self._watch.after_frame(decoded)
+                if decoded.time >= self._start:
+                    yield decoded
+                if self._still:
+                    break
+            if decoded is None:
+                raise SourceError(
+                    f"{self._name} holds no picture that can be decoded: it is damaged, or {TOO_LARGE}."
+                )
+            if decoded.time < self._start:
+                raise SourceError(
+                    f"The last frame of {self._name} is at {float(decoded.time):.2f} s, before the start."
+                )
+            if not self._still:
+                self._damage = self._missing_part() or self._watch.at_end(decoded)
+
+    def _missing_part(self) -> str | None:
+        playlist = self._opened.playlist
+        return f"a segment could not be read: {playlist.failure}" if playlist and playlist.failure else None
+
+    def _timed(self) -> Iterator[Decoded]:
+        """Every frame, except those that can be skipped on the way to the start."""
+        frames = self._frames()
+        first = next(frames, None)
+        if first is None:
+            return
+        timeline, number, size = Timeline(resets=self._resets), 0, (first.width, first.height)
+        origin = self._stamp(first) or Fraction(0)
+        self._set_origin(origin)
+        frames = chain([first], frames)
+        # Fields may be stored as packets of their own, which would spoil the count of frames.
+        if (
+            self._start > 0
+            and self._stamp(first) is not None
+            and self._in_order_shown
+            and not first.interlaced_frame
+        ):
+            target = int((origin + self._start + 2 * TIME_TOLERANCE) / self._time_base)
+            landing = skip_ahead(self._packets, self._opening_stamps, first.pts or 0, target)
+            self._packets = chain(landing.packets, self._packets)
+            if (keyframe := landing.keyframe) is not None:
+                self._decoder.flush_buffers()
+                frames = (frame for frame in self._frames() if frame.pts is None or frame.pts >= keyframe)
+                number = landing.number
+        for frame in frames:
+            duration = (self._stamped and seconds(frame.duration, self._stream)) or 1 / self._rate
+            time = timeline.place(self._stamp(frame), duration) - origin
+            yield Decoded(
+                frame, number, time, duration, pixel_aspect(self._stream, frame, size), perf_counter()
+            )
+            number += 1
+
+    @property
+    def _in_order_shown(self) -> bool:
+        """AVI, alone, stamps frames in the order of decoding."""
+        return self._container.format.name != "avi"
+
+    def _stamp(self, frame: av.VideoFrame) -> Fraction | None:
+        ticks = frame.pts if self._in_order_shown else frame.dts
+        return seconds(ticks, self._stream) if self._stamped else None
+
+    def _frames(self) -> Iterator[av.VideoFrame]:
+        while packet := next(self._packets, None):
+            if self._still:
+                frame, whole = decoded_picture(self._stream, packet)
+                if not whole:
+                    self._watch.note_fault()
+                yield from filter(None, [frame])
+                return
+            yield from self._decode(packet)
+        yield from self._decode(None)
+
+    def _decode(self, packet: Packet | None) -> list[av.VideoFrame]:
+        try:
+            return self._decoder.decode(packet)
+        except av.FFmpegError:
+            self._watch.note_fault()
+            return []
+
+    def _video_packets(self) -> Iterator[Packet]:
+        """The video's packets. Audio and subtitles are put aside on the way."""
+        try:
+            for packet in self._opened.packets():
+                if packet.stream is not self._stream and stream_of(packet).index not in self._side_clocks:
+                    continue
+                self._watch.note_packet(packet)
+                if packet.stream is not self._stream:
+                    self._put_aside(packet)
+                    continue
+                if packet.is_corrupt and not self._resets:
+                    # Half a packet, at a cut. It would cost the frames that other threads are decoding.
+                    self._watch.note_fault()
+                    continue
+                if self._origin is None:
+                    self._opening_stamps.append(packet.pts)
+                yield packet
+        except av.FFmpegError:
+            self._watch.note_broken_read()
+
+    def _put_aside(self, packet: Packet) -> None:
+        number, clock = self._side_clocks[stream_of(packet).index]
+        time, duration = (
+            seconds(packet.pts, packet.stream),
+            seconds(packet.duration, packet.stream) or Fraction(0),
+        )
+        if stream_of(packet).type == "audio" or time is None:
+            time = clock.place(time, duration)
+        time -= self._origin or 0
+        if self._origin is None or self._is_wanted(time + duration):
+            self._side_packets.append(SidePacket(number, time, packet, stream_of(packet).codec_context))
+
+    def _is_wanted(self, end: Fraction) -> bool:
+        return self._start <= 0 or end > self._start
+
+    def _set_origin(self, origin: Fraction) -> None:
+        self._origin = origin
+        shifted = (one._replace(time=one.time - origin) for one in self._side_packets)
+        self._side_packets = [one for one in shifted if self._is_wanted(one.time + _length(one))]
+        starts = [seconds(side.start_time, side) for side in self._container.streams.audio]
+        lead = origin - min((start for start in starts if start is not None), default=origin)
+        if self._start <= 0 and lead > _NOTICEABLE_LEAD:
+            self._leading = lead
+
+    def _read_side_packets_until(self, end: Fraction) -> None:
+        sounds = {number for number, side in enumerate(self._side_streams) if side.type == "audio"}
+        while sounds - {one.stream for one in self._side_packets if one.time >= end}:
+            packet = next(self._packets, None)
+            if (
+                packet is None
+                or (seconds(packet.dts, self._stream) or 0) - (self._origin or 0) > end + _INTERLEAVING
+            ):
+                return

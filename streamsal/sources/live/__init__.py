@@ -1,0 +1,1 @@
+"""Sources that set their own pace: cameras and streams."""

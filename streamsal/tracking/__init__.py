@@ -1,0 +1,1 @@
+"""From maps to objects with identities, and the frame that carries both."""

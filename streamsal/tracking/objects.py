@@ -1,0 +1,96 @@
+"""Tracked objects at full size, cut from the map where the tracker saw them on its small grid."""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, cast
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from streamsal.image.picture import Box
+from streamsal.kernels.arrays import Bytes
+from streamsal.tracking.rle import run_length_encoding
+
+_REACH = 2
+"""Cells by which an object's full-size edge may lie outside its cells."""
+
+
+@dataclass(frozen=True, eq=False)
+class TrackedObject:
+    id: int
+    """From 1. It stays with the object from frame to frame, and is never used again."""
+    box: tuple[int, int, int, int]
+    """x, y, width and height, in pixels."""
+    score: float
+    """From 0 to 1: how bright the object is in the map, and how much of the map it is."""
+    _patch: Bytes = field(repr=False)
+    _shape: tuple[int, int] = field(repr=False)
+
+    @property
+    def mask(self) -> NDArray[np.bool_]:
+        """A new array of the frame's size."""
+        x, y, width, height = self.box
+        mask = np.zeros(self._shape, bool)
+        mask[y : y + height, x : x + width] = self._patch
+        return mask
+
+    @property
+    def area(self) -> int:
+        return cv2.countNonZero(self._patch)
+
+    @property
+    def rle(self) -> dict[str, Any]:
+        """The mask in COCO's compressed run-length encoding."""
+        return run_length_encoding(self._patch, self.box[:2], self._shape)
+
+
+class Sighting(NamedTuple):
+    id: int
+    label: int
+    score: float
+
+
+@dataclass(frozen=True, eq=False)
+class Sightings:
+    """One frame's objects on the tracker's grid."""
+
+    labels: Bytes
+    found: list[Sighting]
+    content: Box
+    level: int
+
+    def objects(self, saliency: Bytes) -> list[TrackedObject]:
+        grown = cv2.dilate(self.labels, np.ones((2 * _REACH + 1,) * 2, np.uint8))
+        territories = np.where(self.labels > 0, self.labels, grown)
+        objects = (self._cut(sighting, territories, saliency) for sighting in self.found)
+        return sorted((one for one in objects if one), key=lambda one: -one.score)
+
+    def _cut(self, sighting: Sighting, territories: Bytes, saliency: Bytes) -> TrackedObject | None:
+        cells = (territories == sighting.label).view(np.uint8)
+        column, row, columns, rows = cv2.boundingRect(cells)
+        content, (grid_height, grid_width) = self.content, cells.shape
+        left, top = (
+            content.x + column * content.width // grid_width,
+            content.y + row * content.height // grid_height,
+        )
+        right = content.x - (-(column + columns) * content.width // grid_width)
+        bottom = content.y - (-(row + rows) * content.height // grid_height)
+        # Widening the few rows first leaves the second step whole rows to copy.
+        patch = cv2.resize(
+            cells[row : row + rows, column : column + columns],
+            (right - left, rows),
+            interpolation=cv2.INTER_NEAREST,
+        )
+        patch = patch[np.arange(bottom - top) * rows // (bottom - top)]
+        patch &= saliency[top:bottom, left:right] >= self.level
+        x, y, width, height = cv2.boundingRect(patch)
+        if not width:
+            return None
+        tight = cast(Bytes, patch[y : y + height, x : x + width])
+        return TrackedObject(
+            sighting.id,
+            (left + x, top + y, width, height),
+            sighting.score,
+            tight,
+            (saliency.shape[0], saliency.shape[1]),
+        )

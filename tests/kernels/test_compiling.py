@@ -1,0 +1,63 @@
+"""How kernels are compiled and cached, and that none reads outside its arrays."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+from scenes import ROOT
+
+from streamsal.kernels.compiling import kernel
+
+
+def allocating():
+    return np.zeros(3).sum()
+
+
+def test_a_kernel_cannot_allocate():
+    with pytest.raises(numba.core.errors.NumbaError, match="zeros"):
+        kernel(allocating)()
+
+
+def test_a_changed_helper_is_not_served_from_the_cache():
+    shutil.copytree(ROOT / "streamsal", "streamsal", ignore=shutil.ignore_patterns("__pycache__"))
+    header = "from streamsal.kernels.compiling import inline, kernel\n"
+    Path("streamsal/kernels/outer.py").write_text(
+        f"{header}from streamsal.kernels.inner import helper\n@kernel\ndef answer(): return helper()"
+    )
+    program = "from streamsal.kernels.outer import answer; print(answer(), len(answer.stats.cache_hits))"
+    answers = []
+    for value in (1, 1, 22):
+        Path("streamsal/kernels/inner.py").write_text(f"{header}@inline\ndef helper(): return {value}")
+        answers.append(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert answers == [["1", "0"], ["1", "1"], ["22", "0"]]
+
+
+def test_no_kernel_leaves_its_arrays():
+    """The kernels' tests and whole jobs at awkward sizes pass again with every index checked."""
+    files = [
+        "kernels/test_kernels.py",
+        "analysis/test_methods.py",
+        "reframing/test_retarget.py",
+        "sources/test_files.py",
+    ]
+    chosen = "test_kernels or any_size or sizes_are_checked or a_player_shows or hdr"
+    command = [sys.executable, "-m", "pytest", "-q", "-k", chosen, *(ROOT / "tests" / name for name in files)]
+    run = subprocess.run(command, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True)
+    assert run.returncode == 0, run.stdout
+
+
+def test_that_check_is_really_on():
+    program = """
+import numpy as np
+from streamsal.kernels import paint
+paint.reveal(*np.zeros((2, 1, 1), np.uint8), np.zeros((1, 2), np.uint8))
+"""
+    run = subprocess.run(
+        [sys.executable, "-c", program], env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True
+    )
+    assert b"IndexError" in run.stderr
