@@ -1,5 +1,6 @@
 """Find the subject of a video on a CPU, with no weights to download."""
 
+import concurrent.futures.thread  # noqa: F401 - Python refuses this import once the main thread has ended.
 from importlib import import_module
 from typing import TYPE_CHECKING
 

@@ -15,10 +15,10 @@ from streamsal.jobs.feed import Feed
 from streamsal.jobs.run import run as run_job
 from streamsal.jobs.session import Job, perform
 from streamsal.options import table
-from streamsal.options.reading import batch_settings, job_settings, listing_keywords
+from streamsal.options.convert import batch_settings, job_settings, listing_keywords
 from streamsal.options.table import PathName
 from streamsal.pipeline.report import Progress, Report
-from streamsal.settings import Address, JobSettings, ModeName
+from streamsal.settings import Address, AnalysisSettings, JobSettings, ModeName, ReframeSettings
 from streamsal.tracking.frame import Frame
 from streamsal.tracking.tracker import Tracker
 
@@ -28,7 +28,7 @@ OnProgress = Callable[[Progress], object]
 @listing_keywords(table.StreamKeywords)
 def stream(
     source: Address,
-    method: str | Method = "fpisa",
+    method: str | Method = AnalysisSettings.method,
     raw: bool = False,
     **options: Unpack[table.StreamKeywords],
 ) -> Generator[Frame]:
@@ -74,7 +74,7 @@ def retarget(
     source: Address,
     output: PathName | None = None,
     aspect: str | float | None = None,
-    mode: ModeName = "crop",
+    mode: ModeName = ReframeSettings.mode,
     *,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
@@ -101,18 +101,14 @@ def batch(
     A file that fails does so alone, and raises nothing. Setting `stop` raises `StoppedError`.
     """
     settings = batch_settings(options)
-    return run_batch(
-        Path(folder), Path(output), settings, progress or (lambda _: None), stop or threading.Event()
-    )
+    return run_batch(Path(folder), Path(output), settings, progress or (lambda _: None), stop)
 
 
 def _performed(
     job: Job, settings: JobSettings, progress: OnProgress | None, stop: threading.Event | None
 ) -> list[Path]:
-    report = Report(progress)
-    written = perform(job, settings, report, stop or threading.Event())
-    for note in report.notes:
-        warnings.warn(note, stacklevel=3)
+    report = Report(progress, lambda note: warnings.warn(note, stacklevel=2))
+    written = perform(job, settings, report, stop)
     if damage := report.status().damage:
         warnings.warn(damage, DamagedInputWarning, stacklevel=3)
     return written

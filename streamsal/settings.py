@@ -17,7 +17,6 @@ Address = str | int | os.PathLike[str]
 MethodName = Literal["fpisa", "pisa", "sbd"]
 ViewName = Literal["overlay", "map", "outline", "spotlight", "cutout", "split"]
 ModeName = Literal["crop", "pad", "warp"]
-Product = Literal["overlay", "maps", "annotations", "retarget"]
 Transport = Literal["tcp", "udp"]
 
 MOST_PIXELS = 250_000_000
@@ -33,7 +32,7 @@ PICTURE_SUFFIXES = frozenset(
 class FormatEntry(NamedTuple):
     ending: str
     """Of a batch's results. Its last part is the format's own suffix."""
-    sink: str
+    kind: str
     """The module in `sinks.annotations`, and its class."""
 
 
@@ -43,6 +42,26 @@ FORMATS = {
     "cvat": FormatEntry("cvat.xml", "cvat:Cvat"),
     "mot": FormatEntry("mot.txt", "mot:Mot"),
     "label-studio": FormatEntry("label-studio.json", "label_studio:LabelStudio"),
+}
+
+
+class Product(NamedTuple):
+    """A kind of result that a batch can make."""
+
+    job: Literal["run", "retarget"]
+    option: str
+    """The job's option that names this result."""
+    shaped_by: tuple[str, ...]
+    """The fields of `JobSettings` that it depends on, besides the analysis and the part that is read."""
+    endings: tuple[str, str] | None
+    """For a video and for a picture. None means that of the annotation format."""
+
+
+PRODUCTS = {
+    "overlay": Product("run", "output", ("view", "encoder"), ("mp4", "png")),
+    "maps": Product("run", "maps", (), ("mkv", "png")),
+    "annotations": Product("run", "annotations", ("annotation",), None),
+    "retarget": Product("retarget", "output", ("reframing", "encoder"), ("mp4", "png")),
 }
 
 
@@ -186,7 +205,7 @@ class ReframeSettings:
 
 
 class NamedOutput(NamedTuple):
-    sink: str
+    kind: str
     """The module in `sinks`, and its class."""
     name: str
     """The path or URL that the user gave."""
@@ -210,7 +229,8 @@ class JobSettings:
 
 @dataclass(frozen=True)
 class BatchSettings:
-    products: tuple[Product, ...]
+    products: tuple[str, ...]
+    """Of `PRODUCTS`."""
     job: JobSettings
     """What to do with each file, but for its source and outputs."""
     jobs: int | None = None

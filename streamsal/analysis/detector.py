@@ -23,7 +23,9 @@ class Detector:
     nothing is remembered. With `soft`, the steady map is graded instead of nearly binary.
     """
 
-    def __init__(self, method: str | Method = "fpisa", raw: bool = False, *, soft: bool = False) -> None:
+    def __init__(
+        self, method: str | Method = AnalysisSettings.method, raw: bool = False, *, soft: bool = False
+    ) -> None:
         self._raw = raw
         self._analyser = Analyser(AnalysisSettings(method, raw, soft))
         self.reset()
@@ -70,7 +72,9 @@ class Detector:
         return out
 
 
-def saliency(image: Bytes, method: str | Method = "fpisa", raw: bool = False, *, soft: bool = False) -> Bytes:
+def saliency(
+    image: Bytes, method: str | Method = AnalysisSettings.method, raw: bool = False, *, soft: bool = False
+) -> Bytes:
     """The `uint8` map of one picture. For frames of a video, use a `Detector`."""
     return Detector(method, raw, soft=soft)(image)
 

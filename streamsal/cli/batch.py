@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from streamsal.cli import flags
-from streamsal.options.reading import batch_settings
+from streamsal.options.convert import batch_settings
 from streamsal.options.table import BatchOptions
 
 

@@ -6,11 +6,10 @@ import typer
 
 from streamsal.cli import flags
 from streamsal.cli.flags import option
-from streamsal.errors import require
 from streamsal.image.opencv import own_process
 from streamsal.options.parsing import parse_list
-from streamsal.options.table import RunOptions
-from streamsal.settings import AnalysisSettings, MethodName
+from streamsal.options.table import METHOD_NAMES, RunOptions
+from streamsal.settings import AnalysisSettings, MethodName, ReadSettings
 
 
 @flags.taking(RunOptions, "raw", "overwrite")
@@ -18,7 +17,7 @@ def bench(
     source: Annotated[
         str | None, typer.Argument(metavar="[SOURCE]", help="What to time on. A drawn 720p scene by default.")
     ] = None,
-    method: Annotated[list[str] | None, option("fpisa, pisa or sbd. All three by default.", "NAME,…")] = None,
+    method: Annotated[list[str] | None, option(f"Any of {METHOD_NAMES}. All by default.", "NAME,…")] = None,
     max_frames: Annotated[int, option("How many frames to time.", "N")] = 100,
     json_path: flags.Json = None,
     *,
@@ -30,7 +29,7 @@ def bench(
     Frames are decoded beforehand and analysed on one thread, up to the full-size map.
     """
     methods = parse_list(method or (), "method", get_args(MethodName)) or get_args(MethodName)
-    require(max_frames > 0, "The number of frames must be at least 1.")
+    reading = ReadSettings(max_frames=max_frames)
     own_process()
     from streamsal.analysis.analyser import Analyser
     from streamsal.cli.console import announce_compiling, stage_table
@@ -44,7 +43,7 @@ def bench(
         announce_compiling()
     with Staging([local_path(source) if source else None], overwrite=options["overwrite"]) as staging:
         write_figures = figures_writer(json_path, staging)
-        pictures = sample_pictures(source, max_frames)
+        pictures = sample_pictures(source, reading)
         width, height = pictures[0][0].width, pictures[0][0].height
         figures = {}
         for name in methods:

@@ -11,7 +11,7 @@ from streamsal.cli.flags import option
 from streamsal.errors import require
 from streamsal.image.opencv import own_process
 from streamsal.options.parsing import parse_list
-from streamsal.options.table import RunOptions
+from streamsal.options.table import METHOD_NAMES, RunOptions
 from streamsal.settings import AnalysisSettings, MethodName
 
 
@@ -21,7 +21,7 @@ def evaluate(
         Path, typer.Argument(metavar="DATASET", help="A folder with masks/, and images/ or videos/.")
     ],
     method: Annotated[
-        list[str] | None, option("fpisa (the default), pisa or sbd. Several are compared.", "NAME,…")
+        list[str] | None, option(f"Any of {METHOD_NAMES}, to be compared. The first by default.", "NAME,…")
     ] = None,
     maps: Annotated[
         list[Path] | None, option("Score another program's maps, laid out as the masks are.", "FOLDER")
@@ -35,7 +35,9 @@ def evaluate(
     **options: Any,
 ) -> None:
     """Score methods against masks."""
-    methods = parse_list(method or (), "method", get_args(MethodName)) or (() if maps else ("fpisa",))
+    methods = parse_list(method or (), "method", get_args(MethodName)) or (
+        () if maps else get_args(MethodName)[:1]
+    )
     require(
         not plot or plot.suffix.lower() in (".png", ".jpg", ".pdf", ".svg"),
         "End the plot's name in .png, .pdf or .svg.",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import typer
 
-from streamsal.options.reading import Declared, Function, options_in
+from streamsal.options.convert import Declared, Function, options_in
 
 
 def option(text: str, metavar: str | None = None, *names: str) -> Any:
@@ -17,7 +17,7 @@ SOURCE_HELP = (
     "A video, a picture, a folder of frames, a camera's number or name, a URL, or - for standard input."
 )
 
-Source = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
+SourceArgument = Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)]
 Json = Annotated[
     str | None,
     option("Write the figures as JSON to this file, or with - to standard output.", "PATH", "--json"),

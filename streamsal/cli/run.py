@@ -4,12 +4,12 @@ from typing import Any
 
 from streamsal.cli import flags
 from streamsal.image.opencv import own_process
-from streamsal.options.reading import job_settings
+from streamsal.options.convert import job_settings
 from streamsal.options.table import RetargetOptions, RunOptions
 
 
 @flags.taking(RunOptions)
-def run(source: flags.Source, *, quiet: flags.Quiet = False, **options: Any) -> int:
+def run(source: flags.SourceArgument, *, quiet: flags.Quiet = False, **options: Any) -> int:
     """Write an overlay, maps or annotations, or preview.
 
     With no output named, a live source opens the window, and a file is written to NAME.saliency.mp4.
@@ -23,7 +23,7 @@ def run(source: flags.Source, *, quiet: flags.Quiet = False, **options: Any) -> 
 
 
 @flags.taking(RetargetOptions)
-def retarget(source: flags.Source, *, quiet: flags.Quiet = False, **options: Any) -> int:
+def retarget(source: flags.SourceArgument, *, quiet: flags.Quiet = False, **options: Any) -> int:
     """Change the aspect ratio and keep the subject.
 
     With no output named, a live source opens the window, and a file is written to NAME.retarget.mp4.

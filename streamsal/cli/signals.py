@@ -14,9 +14,9 @@ _ENDING = [
 
 @contextmanager
 def stopping_by_signal(stop: Callable[[], None]) -> Iterator[None]:
-    """A signal calls `stop`, so that files are left whole. The same one again insists.
+    """A signal calls `stop`, so that files are left whole.
 
-    A closing terminal may send its signal twice, and does not mean that.
+    The same signal a second time raises KeyboardInterrupt, except SIGHUP: a closing terminal may send two.
     """
     heard, on_terminal = set(), sys.stderr.isatty()
 

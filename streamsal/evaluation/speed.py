@@ -19,10 +19,10 @@ _HELD_PIXELS = 100_000_000
 _INTERVAL = 1 / 25
 
 
-def sample_pictures(address: Address | None, count: int) -> list[tuple[Picture, Box]]:
+def sample_pictures(address: Address | None, reading: ReadSettings) -> list[tuple[Picture, Box]]:
     if address is None:
-        return [(picture, picture.whole) for picture in _drawn_scene(min(count, 25))]
-    with Feed(address, ReadSettings(max_frames=count)) as feed:
+        return [(picture, picture.whole) for picture in _drawn_scene(min(reading.max_frames or 25, 25))]
+    with Feed(address, reading) as feed:
         most = max(_HELD_PIXELS // (feed.info.width * feed.info.height), 2)
         return [(frame.picture, frame.content) for frame in islice(feed.decoded(), most)]
 

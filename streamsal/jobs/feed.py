@@ -7,10 +7,9 @@ from types import TracebackType
 from typing import NamedTuple, Self
 
 from streamsal.analysis.analyser import Analyser, Observation
-from streamsal.errors import StoppedError
-from streamsal.pipeline.channel import interruptibly
 from streamsal.pipeline.pump import Pump
 from streamsal.pipeline.report import Status
+from streamsal.pipeline.stopping import Stop, check, interruptibly
 from streamsal.pipeline.timing import recording
 from streamsal.settings import Address, ReadSettings
 from streamsal.sources.description import Ending, SourceFrame
@@ -32,8 +31,14 @@ class Feed:
     """Owns a source. Leaving the `with` block ends every thread and closes it."""
 
     def __init__(self, address: Address, reading: ReadSettings, stop: threading.Event | None = None) -> None:
-        self._stop = stop = stop or threading.Event()
-        self._source = interruptibly(lambda: open_source(address, reading, stop), stop)
+        self._stop = stop = Stop(stop)
+        try:
+            self._source = interruptibly(
+                lambda: open_source(address, reading, stop), stop, lambda late: late.close()
+            )
+        except BaseException:
+            stop.set()  # After Ctrl-C the other thread may still be waiting for a stream.
+            raise
         self.info, self._threads = self._source.info, reading.thread_count
         self._pump, self._closed_by_reader = Pump(stop), False
 
@@ -69,9 +74,8 @@ class Feed:
 
         if info.live:  # Frames would be dropped while the kernels load.
             interruptibly(current().warm_up, self._stop)
-        if (
-            info.live or info.still or self._threads == 1
-        ):  # With no queue, nothing adds to a live frame's delay.
+        # With no queue, nothing adds to a live frame's delay.
+        if info.live or info.still or self._threads == 1:
             frames = self._unless_stopped() if info.local else self.decoded()
             yield from map(_estimated, map(observe, frames))
             return
@@ -91,8 +95,7 @@ class Feed:
 
     def _unless_stopped(self) -> Iterator[SourceFrame]:
         for frame in self._source.frames():
-            if self._stop.is_set():
-                raise StoppedError("Stopped.")
+            check(self._stop)
             yield frame
 
 

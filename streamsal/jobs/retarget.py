@@ -51,14 +51,14 @@ class _Painter:
 
 
 def retarget(session: Session) -> None:
-    settings, shape = session.settings, session.settings.reframing
+    settings, reframing = session.settings, session.settings.reframing
     crops = cast(CropsOutput | None, session.outputs.get("crops"))
-    require(shape.ratio or shape.from_crops, "Say what shape to make, as in --aspect 9:16.")
+    require(reframing.ratio or reframing.from_crops, "Say what shape to make, as in --aspect 9:16.")
     require(
-        shape.mode != "warp" or not (crops or shape.from_crops),
+        reframing.mode != "warp" or not (crops or reframing.from_crops),
         "A warp keeps the whole picture, so it has no crop path. Choose crop or pad.",
     )
-    edited = EditedPath(shape.from_crops) if shape.from_crops else None
+    edited = EditedPath(reframing.from_crops) if reframing.from_crops else None
     feed, analyser = session.open(), Analyser(settings.analysis)
     video = cast(ViewOutput | None, session.outputs.get("output")) or session.default_output(
         feed.info, "retarget"
@@ -66,18 +66,18 @@ def retarget(session: Session) -> None:
     if video:
         video.check(feed.info)
 
-    ratio = shape.ratio or 1
+    ratio = reframing.ratio or 1
     if edited:
         width, height = edited.usual_size
-        content, ratio = Box(0, 0, round(width), round(height)), shape.ratio or width / height
+        content, ratio = Box(0, 0, round(width), round(height)), reframing.ratio or width / height
         items = _as_edited(feed, edited)
     elif not feed.info.local:  # It can be read only once.
-        framer, content = LiveFramer(shape.mode, ratio), feed.info.first_content
+        framer, content = LiveFramer(reframing.mode, ratio), feed.info.first_content
         items = (Framed(frame.source, framer.framing(frame)) for frame in feed.analysed(lambda: analyser))
     else:
         survey = Survey(ratio)
         session.deliver(feed, feed.analysed(lambda: analyser), [survey], "Analysing", last=False)
-        framings = chain.from_iterable(map(PLANNERS[shape.mode], survey.shots))
+        framings = chain.from_iterable(map(PLANNERS[reframing.mode], survey.shots))
         if crops and not (video or settings.show):
             with write_errors_explained():
                 session.attach(feed.info, crops.open).write_path(
@@ -87,9 +87,11 @@ def retarget(session: Session) -> None:
         feed = session.open()
         content, items = survey.usual_content, map(Framed, feed.decoded(), framings)
 
-    source, size = feed.info, shape.size or natural_size(content, ratio)
+    source, size = feed.info, reframing.size or natural_size(content, ratio)
     sinks = (
-        [session.attach_window(source, _Painter(size, shape.split))] if session.shows_window(source) else []
+        [session.attach_window(source, _Painter(size, reframing.split))]
+        if session.shows_window(source)
+        else []
     )
     if video:
         sinks.append(session.attach(source, lambda context: _rendering(video, context, size)))

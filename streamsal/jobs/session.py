@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from streamsal.errors import StoppedError
 from streamsal.jobs.feed import Feed
 from streamsal.pipeline.report import Report
+from streamsal.pipeline.stopping import Stop
 from streamsal.pipeline.timing import recording
 from streamsal.settings import JobSettings
 from streamsal.sinks.preview.player import Controls, Preview
@@ -24,13 +25,22 @@ Announce = Callable[[dict[Path, Path]], None]
 """Hears of finished files just before they are renamed: where each is now, by its final name."""
 
 
+class _NothingToKeepError(StoppedError):
+    """A live run was stopped before its first frame. That is no failure, but it must replace no file."""
+
+
 class Session:
     """One job under way."""
 
     def __init__(
-        self, settings: JobSettings, report: Report, stop: threading.Event, staging: Staging, parts: ExitStack
+        self,
+        settings: JobSettings,
+        report: Report,
+        stop: threading.Event | None,
+        staging: Staging,
+        parts: ExitStack,
     ) -> None:
-        self.settings, self._report, self._stop = settings, report, stop
+        self.settings, self._report, self._stop = settings, report, Stop(stop)
         self._staging, self._parts = staging, parts
         self._ending = Ending()
         self.outputs = checked_outputs(settings, staging)
@@ -83,10 +93,12 @@ class Session:
                 if last:
                     self._staging.mark_worth_keeping()
                 self._report.count(item.source.laps, item.source.arrived)
-        except StoppedError:
+        except StoppedError as error:
             mere_preview = last and self.settings.show and not self._staging.all
             if not (feed.info.live or mere_preview):  # Stopping is how those two end.
                 raise
+            if not self._report.frames:
+                raise _NothingToKeepError from error
         self._ending = feed.ending() if last else Ending()
 
     def _close(self, sink: Sink[Any]) -> None:
@@ -98,7 +110,11 @@ Job = Callable[[Session], None]
 
 
 def perform(
-    job: Job, settings: JobSettings, report: Report, stop: threading.Event, announce: Announce | None = None
+    job: Job,
+    settings: JobSettings,
+    report: Report,
+    stop: threading.Event | None,
+    announce: Announce | None = None,
 ) -> list[Path]:
     """Do a job, and return the files written. Setting `stop` ends a live job well, and interrupts another.
 
@@ -115,8 +131,9 @@ def perform(
                     stats.begin().write_text(json.dumps(report.statistics(), indent=2) + "\n")
                 if announce:
                     announce({one.path: one.partial for one in staging.all if one.partial})
-    except StoppedError:
-        if report.frames or not settings.reading.wait:
-            raise
-        return []  # Waiting for a stream is part of a live run.
+    except StoppedError as error:
+        still_waiting = settings.reading.wait and not report.frames
+        if still_waiting or isinstance(error, _NothingToKeepError):
+            return []
+        raise
     return [one.path for one in staging.all]

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, get_args
 
 from streamsal.options.parsing import Size, parse_ratio, parse_seconds, parse_size
-from streamsal.settings import FORMATS, MethodName, ModeName, Transport, ViewName
+from streamsal.settings import FORMATS, PRODUCTS, MethodName, ModeName, Transport, ViewName
 
 if TYPE_CHECKING:
     from streamsal.analysis.methods import Method
@@ -31,15 +31,16 @@ class Option:
     short: str | None = None
     setting: str | None = None
     """The field that it sets, if that has another name."""
-    sink: str | None = None
+    output: str | None = None
     """For an output: the module in `sinks`, and its class."""
 
 
+METHOD_NAMES = ", ".join(get_args(MethodName))
 _RENDERED = "A video, a picture, or an rtsp:// URL to publish to."
 
 
 class RenderedOutputOption(TypedDict, total=False):
-    output: Annotated[PathName | None, Option(_RENDERED, "PATH", short="-o", sink="rendered:ViewOutput")]
+    output: Annotated[PathName | None, Option(_RENDERED, "PATH", short="-o", output="rendered:ViewOutput")]
 
 
 class DataOutputOptions(TypedDict, total=False):
@@ -47,15 +48,17 @@ class DataOutputOptions(TypedDict, total=False):
 
     maps: Annotated[
         PathName | None,
-        Option("Lossless maps: a folder, a .mkv, or for a picture a .png.", "PATH", sink="maps:MapsOutput"),
+        Option("Lossless maps: a folder, a .mkv, or for a picture a .png.", "PATH", output="maps:MapsOutput"),
     ]
     frames: Annotated[
         PathName | None,
-        Option("The annotated frames, as the JPEGs that COCO names.", "FOLDER", sink="frames:FramesOutput"),
+        Option("The annotated frames, as the JPEGs that COCO names.", "FOLDER", output="frames:FramesOutput"),
     ]
     annotations: Annotated[
         PathName | None,
-        Option("Tracked objects: .jsonl, .xml, .txt or .json.", "PATH", sink="annotations:AnnotationsOutput"),
+        Option(
+            "Tracked objects: .jsonl, .xml, .txt or .json.", "PATH", output="annotations:AnnotationsOutput"
+        ),
     ]
 
 
@@ -65,9 +68,7 @@ class WatchOptions(TypedDict, total=False):
 
 
 class MethodOptions(TypedDict, total=False):
-    method: Annotated[
-        str | Method, Option(f"The saliency method: {', '.join(get_args(MethodName))}.", "NAME")
-    ]
+    method: Annotated[str | Method, Option(f"The saliency method: {METHOD_NAMES}.", "NAME")]
     raw: Annotated[bool, Option("The method's own map for each frame, without the subject stage.")]
 
 
@@ -115,7 +116,8 @@ class SizeOption(TypedDict, total=False):
 
 class PathOptions(TypedDict, total=False):
     crops: Annotated[
-        PathName | None, Option("Write each frame's window as JSON Lines.", "PATH", sink="crops:CropsOutput")
+        PathName | None,
+        Option("Write each frame's window as JSON Lines.", "PATH", output="crops:CropsOutput"),
     ]
     from_crops: Annotated[
         PathName | None, Option("Render the windows of an edited --crops file.", "PATH", parse=Path)
@@ -167,13 +169,13 @@ class WritingOptions(TypedDict, total=False):
 class WorkOptions(TypedDict, total=False):
     write: Annotated[
         str | Iterable[str] | None,
-        Option("Any of overlay (the default), maps, annotations, retarget.", "WHAT,…", repeatable=True),
+        Option(f"Any of {', '.join(PRODUCTS)}. The first by default.", "WHAT,…", repeatable=True),
     ]
     jobs: Annotated[int | None, Option("Worker processes. One for each core by default.", "N")]
     scheduler: Annotated[str | None, Option("Run on the Dask cluster with this scheduler.", "ADDRESS")]
 
 
-# Each job's keywords, and with the arguments that Python also takes by position, all of its options.
+# For each job, `…Options` are all of its options. `…Keywords` leave out those that Python takes by position.
 
 
 class StreamKeywords(SoftOption, ObjectOptions, SourceOptions): ...

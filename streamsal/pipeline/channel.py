@@ -7,11 +7,9 @@ from math import inf
 from time import perf_counter
 from typing import Generic, TypeVar
 
-from streamsal.errors import StoppedError
+from streamsal.pipeline.stopping import POLL_SECONDS, check
 
 Item = TypeVar("Item")
-
-_STOP_POLL_SECONDS = 0.05
 
 
 class Channel(Generic[Item]):
@@ -62,11 +60,8 @@ class Channel(Generic[Item]):
         """
         while True:
             with self._changed:
-                if stop and stop.is_set():
-                    raise StoppedError("Stopped.")
-                timeout = min(
-                    _STOP_POLL_SECONDS if stop else threading.TIMEOUT_MAX, deadline - perf_counter()
-                )
+                check(stop)
+                timeout = min(POLL_SECONDS if stop else threading.TIMEOUT_MAX, deadline - perf_counter())
                 if not self._changed.wait_for(lambda: self._items or self._ended, timeout):
                     if perf_counter() >= deadline:
                         return
@@ -80,7 +75,9 @@ class Channel(Generic[Item]):
             raise self._error
 
 
-def feed(items: Iterable[Item], channel: Channel[Item], name: str) -> threading.Thread:
+def start_sender(
+    items: Iterable[Item], channel: Channel[Item], name: str, patience: Callable[[Item], float] = lambda _: 0
+) -> threading.Thread:
     """Start a thread that sends `items` down the channel, and then ends it.
 
     It is a daemon, unlike an executor's, so that one blocked inside FFmpeg cannot keep the program alive.
@@ -90,7 +87,7 @@ def feed(items: Iterable[Item], channel: Channel[Item], name: str) -> threading.
         failure = None
         try:
             for item in items:
-                if not channel.send(item):
+                if not channel.send(item, patience(item)):
                     break
         except BaseException as error:  # noqa: BLE001 - raised again in the receiver's thread
             failure = error
@@ -101,12 +98,3 @@ def feed(items: Iterable[Item], channel: Channel[Item], name: str) -> threading.
     thread = threading.Thread(target=send, name=f"streamsal-{name}", daemon=True)
     thread.start()
     return thread
-
-
-def interruptibly(work: Callable[[], Item], stop: threading.Event) -> Item:
-    """Call `work` on another thread, and give up on it as soon as `stop` is set."""
-    channel: Channel[Item] = Channel(1)
-    thread = feed((call() for call in [work]), channel, "open")
-    [result] = channel.receive(stop)
-    thread.join()
-    return result

@@ -8,12 +8,12 @@ Each stage passes an error on behind the items that came before it.
 
 import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from time import monotonic
 from typing import Any, TypeVar
 
-from streamsal.pipeline.channel import Channel, feed
+from streamsal.pipeline.channel import Channel, start_sender
+from streamsal.pipeline.workers import Workers
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -26,19 +26,19 @@ class Pump:
     def __init__(self, stop: threading.Event) -> None:
         self._stop = stop
         self._stages: list[tuple[Channel[Any], threading.Thread]] = []
-        self._pools: list[ThreadPoolExecutor] = []
+        self._pools: list[Workers] = []
 
     def ahead(self, items: Iterable[Item], name: str, capacity: int = 1) -> Iterator[Item]:
         """Draw `items` on a thread of its own, at most `capacity` ahead of the caller."""
         channel = Channel[Item](capacity)
-        self._stages.append((channel, feed(items, channel, name)))
+        self._stages.append((channel, start_sender(items, channel, name)))
         return channel.receive(self._stop)
 
     def side_by_side(
         self, work: Callable[[Item], Result], items: Generator[Item], workers: int
     ) -> Iterator[Result]:
         """As `map`, with one thread that draws the items and `workers` that work on them."""
-        pool = ThreadPoolExecutor(workers, "streamsal-work")
+        pool = Workers(workers, "streamsal-work")
         self._pools.append(pool)
 
         def submitted() -> Generator[Any]:
@@ -48,7 +48,7 @@ class Pump:
         return (future.result() for future in self.ahead(submitted(), "read", workers))
 
     def close(self, *, patiently: bool) -> None:
-        """End every thread. One that is blocked is waited for only `patiently`, and ends by itself later."""
+        """End every thread. Unless `patiently`, one that is blocked is left to end by itself."""
         for channel, _ in self._stages:
             channel.close()
         for pool in self._pools:

@@ -13,7 +13,7 @@ from streamsal.sinks.sink import Context, Output, Sink
 from streamsal.sinks.staged import Numbered
 from streamsal.sinks.staging import Staging
 from streamsal.sinks.video.file_types import FILE_TYPES
-from streamsal.sinks.video.writer import VideoFormat, VideoWriter
+from streamsal.sinks.video.writer import VideoPlan, VideoWriter
 from streamsal.sources.description import Ending
 from streamsal.tracking.frame import Frame
 
@@ -49,8 +49,8 @@ def _could_be_a_map(path: Path) -> bool:
 class _MapVideo:
     def __init__(self, path: Path, context: Context) -> None:
         size = context.source.width, context.source.height
-        form = VideoFormat(FILE_TYPES[".mkv"], EncoderSettings(codec="ffv1"), size, grey=True)
-        self._writer = VideoWriter(f"file:{path}", context, form)
+        plan = VideoPlan(FILE_TYPES[".mkv"], EncoderSettings(codec="ffv1"), size, grey=True)
+        self._writer = VideoWriter(f"file:{path}", context, plan)
 
     def write(self, frame: Frame) -> None:
         height, width = frame.shared_map.shape

@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from pathlib import Path
 from typing import cast
 
@@ -12,6 +12,7 @@ from streamsal.errors import OutputError
 from streamsal.image.drawing import Rendered
 from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import lap
+from streamsal.pipeline.workers import Workers
 from streamsal.sinks.sink import Context
 from streamsal.sinks.staged import StagedPath
 from streamsal.sources.description import Ending, SourceFrame
@@ -62,7 +63,7 @@ class FolderSink:
         assert folder.numbered
         self._folder, self._kind = folder.begin(in_place=context.source.live), folder.numbered
         self._picture, self._step, threads = picture, step, context.settings.reading.thread_count
-        self._pool, self._most = ThreadPoolExecutor(threads, "streamsal-save"), threads
+        self._pool, self._most = Workers(threads, "streamsal-save"), threads
         self._saving: deque[Future[None]] = deque()
 
     def write(self, frame: Frame) -> None:

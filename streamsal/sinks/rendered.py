@@ -11,7 +11,7 @@ from streamsal.sinks.staging import Staging
 from streamsal.sinks.video.file_types import FILE_TYPES, RTSP, chosen_codec, ignored_settings
 from streamsal.sinks.video.publish import Publisher
 from streamsal.sinks.video.side_streams import plan_side_streams
-from streamsal.sinks.video.writer import VideoFormat, VideoWriter
+from streamsal.sinks.video.writer import VideoPlan, VideoWriter
 from streamsal.sinks.views import render, rendered_size
 from streamsal.sources.addresses import is_url, redacted, require_file_name, scheme_of, shown
 from streamsal.sources.description import SourceInfo
@@ -59,7 +59,7 @@ class ViewOutput(Output[Frame]):
         codec = chosen_codec(self._type, encoder, transparent=transparent)
         for setting in ignored_settings(codec, encoder):
             context.note(f"{codec.name} has no --{setting}.")
-        form = VideoFormat(self._type, encoder, size, plan_side_streams(context, self._type), transparent)
+        plan = VideoPlan(self._type, encoder, size, plan_side_streams(context, self._type), transparent)
         if self._file is None:
-            return Publisher(self._name, context, form)
-        return VideoWriter(f"file:{self._file.begin(in_place=context.source.live)}", context, form)
+            return Publisher(self._name, context, plan)
+        return VideoWriter(f"file:{self._file.begin(in_place=context.source.live)}", context, plan)

@@ -60,8 +60,8 @@ class Output(ABC, Generic[Item]):
 def checked_outputs(settings: JobSettings, staging: Staging) -> dict[str, Output[Any]]:
     """The outputs that the settings name, by their option. `options.table` names the class of each."""
     return {
-        option: resolve_name(f"streamsal.sinks.{sink}")(name, settings, staging)
-        for option, (sink, name) in settings.outputs.items()
+        option: resolve_name(f"streamsal.sinks.{kind}")(name, settings, staging)
+        for option, (kind, name) in settings.outputs.items()
     }
 
 

@@ -33,6 +33,8 @@ class StagedPath:
     partial: Path | None = field(default=None, init=False)
     earlier: Path | None = field(default=None, init=False)
     """Where the files that a live recording replaces wait until it has ended well."""
+    _is_new: bool = field(default=False, init=False)
+    """A live recording was begun where there was nothing."""
 
     @property
     def target(self) -> Path:
@@ -45,6 +47,7 @@ class StagedPath:
         if is_device(self.path):
             return self.path.absolute()
         if in_place:
+            self._is_new = not target.exists()
             self._set_earlier_aside()
             if self.numbered:
                 target.mkdir(exist_ok=True)
@@ -74,7 +77,9 @@ class StagedPath:
                 self.target.touch(earlier.stat().st_mode)
 
     def restore(self) -> None:
-        """Put back what was set aside."""
+        """Undo the beginning of a live recording."""
+        if self._is_new and self.target.exists():
+            self._remove(self.target)
         if self.earlier:
             self.partial, self.earlier = self.earlier, None
             self.commit()

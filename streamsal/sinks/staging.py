@@ -28,6 +28,10 @@ def _same(first: Path, second: Path) -> bool:
     return os.path.realpath(first).casefold() == os.path.realpath(second).casefold()
 
 
+def _is_the_input(path: Path) -> OutputError:
+    return OutputError(f"{path} is the input, which is never replaced. Choose another name.")
+
+
 class Staging:
     """A job's files. Leaving the `with` block commits all of them, or after a failure none."""
 
@@ -75,9 +79,9 @@ class Staging:
     def _check_place(self, staged: StagedPath) -> None:
         path, folder = staged.path, staged.target if staged.target.is_dir() else staged.target.parent
         if any(_same(path, source) for source in self._inputs):
-            raise OutputError(f"{path} is the input, which is never replaced. Choose another name.")
+            raise _is_the_input(path)
         if path.exists() and path.is_dir() != bool(staged.numbered):
-            raise OutputError(f"{path} is {'not ' * bool(staged.numbered)}a folder. Choose another name.")
+            raise OutputError(f"{path} is {'a' if path.is_dir() else 'not a'} folder. Choose another name.")
         if is_device(path):
             return
         if not folder.is_dir():
@@ -94,7 +98,7 @@ class Staging:
         )
         for path in occupants:
             if path.exists() and (path.stat().st_dev, path.stat().st_ino) in inputs:
-                raise OutputError(f"{path} is the input, which is never replaced. Choose another name.")
+                raise _is_the_input(path)
             if staged.numbered and not staged.numbered.is_ours(path):
                 raise OutputError(
                     f"{path} is in the way, and is not from an earlier run. Choose another folder."

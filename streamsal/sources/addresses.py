@@ -42,8 +42,9 @@ def redacted(url: str) -> str:
 
 
 def may_hold_secret(text: str) -> bool:
-    """Whether `text` could be a URL, even a mistyped one, and is not the name of something on disk."""
-    return (is_url(text) or bool(_MISTYPED.search(text))) and not os.path.lexists(text)
+    """Whether `text` could be a URL, even a mistyped one, and does not lead to anything on disk."""
+    in_a_folder = os.path.isdir(os.path.dirname(text)) or os.path.isdir(text.partition("/")[0])
+    return (is_url(text) or bool(_MISTYPED.search(text))) and not (in_a_folder or os.path.lexists(text))
 
 
 def shown(text: str) -> str:
@@ -55,8 +56,9 @@ def require_file_name(name: str | os.PathLike[str]) -> None:
     text = os.fspath(name)
     if text == "-":
         raise UsageError("- does not stand for standard input or output here. Name a file.")
-    plausible = os.path.isdir(os.path.dirname(text) or ".") and re.search(r"\.[a-z]\w+$", text, re.IGNORECASE)
-    if may_hold_secret(text) and not plausible:
+    if may_hold_secret(text) and not re.fullmatch(
+        r"[^/\\]*\.[a-z]\w+", text, re.IGNORECASE
+    ):  # as 9:30@home.mp4
         raise UsageError(
             f"{redacted(text)} is not the name of a file in a folder that exists. "
             "URLs are taken only as SOURCE and by -o, in the form rtsp://host/path."

@@ -10,7 +10,7 @@ from streamsal.sources.ffmpeg.opened import Opened
 _CARRYING_FILES = ("http", "https", "ftp", "tcp", "tls", "unix")
 _WINDOW = 0.5
 """Seconds over which the pace of arrival is judged."""
-_FASTER = 1.5
+_FASTER = 1.1
 _LONGEST_BURST = 30
 """Seconds of video beyond any that a live server sends ahead to a new viewer."""
 _MOST_BYTES = 100_000_000
@@ -32,8 +32,7 @@ def _outruns_the_clock(opened: Opened) -> bool:
     size, played, last = 0, 0.0, None
     since, played_then = perf_counter(), 0.0
     try:
-        for packet in opened.unread():
-            opened.read_ahead.append(packet)
+        for packet in opened.peek():
             size += packet.size
             if packet.stream is video:
                 stamp = seconds(packet.dts, video) if stamped else None

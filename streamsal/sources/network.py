@@ -5,7 +5,7 @@ import av
 from streamsal.errors import SourceError
 from streamsal.settings import ReadSettings
 from streamsal.sources.addresses import redacted, scheme_of
-from streamsal.sources.ffmpeg import trust
+from streamsal.sources.ffmpeg import trust, web
 from streamsal.sources.ffmpeg.opened import Opened, open_container
 from streamsal.sources.ffmpeg.playlist import Playlist
 
@@ -13,7 +13,7 @@ _OPEN_TIMEOUT = 5.0
 _LIVE_READ_TIMEOUT = 2.0
 _DOWNLOAD_READ_TIMEOUT = 15.0
 _PROBE_MICROSECONDS = 1_500_000
-"""Enough to meet every track. FFmpeg would listen to a transport stream for five seconds."""
+"""Enough to meet every stream. FFmpeg would listen to a transport stream for five seconds."""
 
 _CAUSES: dict[type[Exception], str] = {
     av.HTTPUnauthorizedError: "the user name or password was refused (401 Unauthorized)",
@@ -35,9 +35,11 @@ def cause_of(error: av.FFmpegError, url: str) -> str:
 def _refused_certificate(url: str) -> str | None:
     if not scheme_of(url).startswith("http"):
         return trust.refusal_at(url, _OPEN_TIMEOUT)
-    visit = Playlist(_OPEN_TIMEOUT)  # The certificate may be that of a redirect's target.
-    visit.open(url, 0, {}).close()
-    return visit.failure if visit.untrusted else None
+    try:  # The certificate may be that of a redirect's target.
+        web.WebClient(_OPEN_TIMEOUT).get(url).close()
+    except web.FAILURES as error:
+        return web.refused_certificate(error)
+    return None
 
 
 def open_url(url: str, reading: ReadSettings) -> Opened:
@@ -56,7 +58,7 @@ def open_url(url: str, reading: ReadSettings) -> Opened:
         except av.ArgumentError:  # This is how FFmpeg refuses a format that opens other files.
             if not scheme.startswith("http"):
                 raise
-        playlist = Playlist(patience)
+        playlist = Playlist(web.WebClient(patience))
         return open_container(url, options, "hls", (patience, patience), playlist)
     except av.FFmpegError as error:
         cause = (playlist and playlist.failure) or cause_of(error, url)

@@ -115,3 +115,9 @@ def test_bench_lists_each_methods_stages(cli, clip):
     figures = json.loads(cli("bench", clip, "--max-frames", 8, "--json", "-", "--quiet"))
     assert (figures["width"], list(figures["methods"])) == (320, ["fpisa", "pisa", "sbd"])
     assert {"method/clusters", "subject/flow", "enlarge"} <= figures["methods"]["pisa"]["stages"].keys()
+
+
+def test_f_weighs_precision_as_the_papers_do():
+    mask = np.arange(100).reshape(10, 10) < 40
+    half = np.uint8(255 * (np.arange(100).reshape(10, 10) < 20))
+    assert score(half, mask).max_f == pytest.approx(1.3 * 0.5 / (0.3 + 0.5))

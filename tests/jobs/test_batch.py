@@ -187,3 +187,10 @@ def test_records_of_version_1_are_recognised(cli):
         2,
         {"soft": True, "max_frames": 5},
     )
+
+
+def test_a_record_from_a_newer_release_is_left_alone(cli, archive):
+    Path("out/.streamsal").mkdir(parents=True)
+    Path("out/.streamsal/a.mp4.json").write_text(newer := json.dumps({"version": 99, "outputs": {}}))
+    assert "newer streamsal" in cli("batch", "in", "-o", "out", status=1)
+    assert Path("out/.streamsal/a.mp4.json").read_text() == newer

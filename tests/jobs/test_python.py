@@ -4,6 +4,7 @@ import inspect
 import json
 import pickle
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -13,9 +14,10 @@ import numpy as np
 import psutil
 import pytest
 import typer
-from scenes import COMMAND, ROOT, SAMPLES, moving_disc, read_video, write_video
+from scenes import COMMAND, ROOT, SAMPLES, eventually, moving_disc, read_video, write_video
 
 import streamsal
+from streamsal.analysis.analyser import Analyser
 from streamsal.cli import app
 
 
@@ -178,8 +180,45 @@ def test_a_new_output_is_one_file_and_one_line(clip):
     Path("streamsal/sinks/counts.py").write_text(COUNTER)
     table, line = (
         Path("streamsal/options/table.py"),
-        'counts: Annotated[str, Option("", sink="counts:Counts")]',
+        'counts: Annotated[str, Option("", output="counts:Counts")]',
     )
     table.write_text(table.read_text().replace("    maps: ", f"    {line}\n    maps: "))
     subprocess.run([*COMMAND, "run", clip, "--counts", "counts.txt", "--max-frames", "3"], check=True)
     assert Path("counts.txt").read_text() == "[1, 1, 1]"
+
+
+def test_stopping_before_the_first_frame_replaces_nothing(server, camera, monkeypatch):
+    stop = threading.Event()
+    monkeypatch.setattr(Analyser, "warm_up", lambda _: stop.set())
+    Path("a.mp4").write_text("earlier")
+    assert (
+        streamsal.run(server.url(), "a.mp4", maps="maps", annotations="a.jsonl", overwrite=True, stop=stop)
+        == []
+    )
+    assert sorted(path.name for path in Path().iterdir()) == ["a.mp4", "mediamtx.yml"]
+    assert Path("a.mp4").read_text() == "earlier"
+
+
+def test_ctrl_c_while_waiting_for_a_stream_leaves_no_thread(server):
+    threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+    with pytest.raises(KeyboardInterrupt):
+        next(streamsal.stream(server.url(), wait=True))
+    assert eventually(lambda: not any(one.name.startswith("streamsal") for one in threading.enumerate()), 10)
+
+
+def test_a_thread_that_outlives_the_main_one(clip):
+    program = """
+import threading, streamsal
+def work():
+    threading.main_thread().join()
+    print(*streamsal.run("clip.mp4", maps="maps", threads=2))
+threading.Thread(target=work).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "maps\n"
+    assert len(list(Path("maps").iterdir())) == 25
+
+
+def test_a_batch_in_a_python_that_prints_as_it_starts(monkeypatch, tmp_path):
+    Path("sitecustomize.py").write_text("print('Loading site settings', flush=True)")
+    monkeypatch.setattr(sys, "path", [str(tmp_path), tmp_path, *sys.path])
+    assert {one.state for one in streamsal.batch(SAMPLES, "out", max_frames=1, jobs=1).values()} == {"done"}

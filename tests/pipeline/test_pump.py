@@ -11,7 +11,7 @@ from scenes import SAMPLES, disc_scene, write_video
 
 import streamsal
 from streamsal.pipeline.channel import Channel
-from streamsal.pipeline.report import Durations
+from streamsal.pipeline.report import Durations, Report
 
 
 def resources():
@@ -78,3 +78,10 @@ def test_percentiles_need_no_list_of_samples(seconds):
     assert durations.percentile_ms(95) == pytest.approx(
         1000 * np.percentile(seconds, 95, method="inverted_cdf"), rel=0.012
     )
+
+
+def test_a_stage_takes_the_time_of_its_parts():
+    report = Report()
+    report.count({"method/clusters": 0.002, "method/smooth": 0.001, "method": 0.004}, 0)
+    means = {name: times["mean_ms"] for name, times in report.statistics()["stages"].items()}
+    assert means == {"method": 7, "method/clusters": 2, "method/smooth": 1}

@@ -227,3 +227,10 @@ def test_a_long_path_is_calm_whatever_the_corridor(seed, rate):
     path = calm_path(times, middles - 0.02, middles + 0.02, 0.7)
     assert 0 <= path.min() < path.max() <= 0.7
     assert np.abs(np.diff(path, 2)).max() < 0.005
+
+
+def test_black_frames_before_a_shot_take_its_window():
+    write_video("in.mp4", [np.zeros((180, 320, 3), np.uint8)] * 4 + [disc_scene((0.8, 0.5))] * 40)
+    streamsal.retarget("in.mp4", aspect="9:16", crops="crops.jsonl")
+    lefts = [json.loads(line)["x"] for line in Path("crops.jsonl").read_text().splitlines()]
+    assert lefts == [pytest.approx(0.8 * 320 - 51, abs=12)] * 44

@@ -125,3 +125,10 @@ def test_datumaro_imports_cvat_and_mot(cli, swerving, consumer):
 def test_the_label_studio_sdk_accepts_the_prediction(cli, swerving, consumer):
     cli("run", swerving[0], "--annotations", "a.json", "--format", "label-studio")
     assert consumer("label_studio", "a.json") == {"task": True, "prediction": True}
+
+
+@pytest.mark.parametrize(("options", "last"), [((), ("24", "0")), (("--max-frames", 10), ("10", "1"))])
+def test_a_cvat_track_is_closed_unless_the_video_ends_there(cli, clip, options, last):
+    cli("run", clip, "--annotations", "a.xml", *options)
+    box = ElementTree.parse("a.xml").findall("track/box")[-1]
+    assert (box.get("frame"), box.get("outside")) == last

@@ -21,6 +21,7 @@ from scenes import (
     disc_place,
     disc_scene,
     eventually,
+    ffmpeg,
     moving_disc,
     overlap,
     read_video,
@@ -341,3 +342,30 @@ def test_an_option_does_what_it_says_or_is_refused(cli, clip, command, cause):
 
 def test_a_setting_that_the_codec_lacks_is_reported(cli, clip):
     assert cli("run", clip, "-o", "a.avi", "--crf", 20, "-q") == "Warning: mpeg4 has no --crf.\n"
+
+
+def test_a_part_keeps_sound_that_is_stored_behind_its_pictures(cli):
+    write_video("in.mkv", moving_disc(25), sounds=["pcm_s16le"])
+    ffmpeg("-i", "in.mkv", "-c", "copy", "-chunk_duration", 900_000, "late.mov")
+    cli("run", "late.mov", "-o", "out.mov", "--duration", 0.4)
+    with av.open("out.mov") as container:
+        assert sum(frame.samples for frame in container.decode(audio=0)) >= 0.4 * 48_000
+
+
+def test_a_replaced_file_keeps_its_permissions(cli, clip):
+    Path("out.mp4").touch(0o600)
+    cli("run", clip, "-o", "out.mp4", "--overwrite")
+    assert Path("out.mp4").stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_that_appears_during_the_job_is_not_replaced(clip):
+    with pytest.raises(streamsal.OutputError, match="already exists"):
+        streamsal.run(clip, "out.mp4", progress=lambda _: Path("out.mp4").write_text("precious"))
+    assert Path("out.mp4").read_text() == "precious"
+
+
+def test_a_mirrored_view_has_mirrored_boxes(cli):
+    cv2.imwrite("in.png", image := disc_scene((0.25, 0.5)))
+    cli("run", "in.png", "-o", "out.png", "--boxes", "--mirror", "--opacity", 0)
+    drawn = np.argwhere((cv2.imread("out.png") != image[:, ::-1]).any(axis=2))
+    assert (drawn[:, 1].min(), drawn[:, 1].max()) == pytest.approx((214, 266), abs=4)

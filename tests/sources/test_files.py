@@ -353,3 +353,19 @@ def test_standard_input_loses_no_frame():
     data = write_video("in.mkv", moving_disc(30), sounds=["aac"]).read_bytes()
     subprocess.run([*COMMAND, "run", "-", "-o", "out.mp4"], input=data, check=True)
     assert len(read_video("out.mp4")[0]) == 30
+
+
+def test_transparency_is_laid_over_mid_grey():
+    cv2.imwrite("in.png", np.dstack([disc_scene(PLACE), np.uint8(disc_mask(PLACE) * 255)]))
+    [frame] = frames_of("in.png")
+    assert (frame.image[0, 0].tolist(), tuple(colour_at(frame.image))) == ([128] * 3, RED)
+
+
+def test_a_clock_that_jumps_by_an_hour_carries_on():
+    write_video(
+        "in.ts",
+        moving_disc(10),
+        times=[index / 25 + 3600 * (index > 4) for index in range(10)],
+        options={"bf": "0"},
+    )
+    assert frames_of("in.ts")[-1].time < 1

@@ -1,6 +1,7 @@
 """Files and playlists behind HTTP, and playlists on disk."""
 
 import base64
+import gzip
 import shutil
 import subprocess
 import time
@@ -121,3 +122,22 @@ def test_a_playlist_on_the_web_opens_no_file_on_disk(cli):
     with serving() as site:
         cli("run", f"{site}/a.m3u8", "-o", "out.mp4", status=1)
     assert not Path("out.mp4").exists()
+
+
+class Zipping(Files):
+    def do_GET(self):
+        if not self.path.endswith("a.m3u8"):
+            return super().do_GET()
+        self.send_response(200)
+        self.send_header("Content-Encoding", "gzip")
+        self.end_headers()
+        return self.wfile.write(gzip.compress(Path("a b/a.m3u8").read_bytes().replace(b",\n", b",caf\xe9\n")))
+
+
+def test_a_zipped_playlist_with_odd_titles_beside_a_quality_that_is_missing(cli, playlist):
+    playlist()
+    variants = [f"#EXT-X-STREAM-INF:BANDWIDTH=1000\n{name}\n" for name in ("a%20b/a.m3u8", "gone.m3u8")]
+    Path("all.m3u8").write_text("#EXTM3U\n" + "".join(variants))
+    with serving(Zipping) as site:
+        cli("run", f"{site}/all.m3u8", "-o", "out.mp4")
+    assert len(read_video("out.mp4")[0]) == 40

@@ -93,6 +93,8 @@ def test_nor_is_it_in_an_exception(clip, url):
 def test_ordinary_names_are_still_shown_and_used(cli, clip):
     assert "clips/holiday.mp4" in cli("run", "clips/holiday.mp4", status=1)
     Path("v1.2").mkdir()
+    assert "v1.2/missing.mp4" in cli("run", "v1.2/missing.mp4", status=1)
+    assert "v1.2/maps" in cli("run", clip, "--maps", "v1.2/maps")
     for name in ("12:30@home.mp4", "v1.2/out.mp4"):
         assert name in cli("run", clip, "-o", name)
 

@@ -85,3 +85,17 @@ def test_specks_and_blips_are_not_objects():
     images = [disc_scene((0.8, 0.8), radius=0.02, behind=image) for image in moving_disc(20)]
     images[10] = disc_scene((0.8, 0.3), behind=images[10])
     assert identities(images) == [[1]] * 20
+
+
+def test_an_identity_ends_after_a_long_loss():
+    here = [disc_scene((0.5, 0.5))] * 6
+    seen = identities([*here, *[disc_scene()] * 45, *here])
+    assert (seen[0], seen[-1]) == ([1], [2])
+
+
+def test_the_best_object_comes_first():
+    image = disc_scene((0.7, 0.5), behind=disc_scene((0.25, 0.5), radius=0.08), radius=0.2)
+    cv2.imwrite("in.png", image)
+    large, small = next(streamsal.stream("in.png")).objects
+    assert large.score > small.score
+    assert large.area > small.area

@@ -7,7 +7,7 @@ import numpy as np
 
 from streamsal.analysis.subject import cues
 from streamsal.analysis.subject.colours import colour_codes
-from streamsal.analysis.subject.curves import level, rescaled
+from streamsal.analysis.subject.curves import ramp_of_one, rescaled
 from streamsal.analysis.subject.edges import EdgeFilter
 from streamsal.analysis.subject.enclosure import barriers_of
 from streamsal.analysis.subject.settings import SubjectSettings
@@ -26,12 +26,12 @@ class Appearance:
 
 def appearance_of(settings: SubjectSettings, image: Bytes, method_map: Floats) -> Appearance:
     """From a small BGR `image` and the method's map of the same size."""
-    own, lab = settings.appearance, np.empty((3, *method_map.shape), np.uint8)
+    constants, lab = settings.appearance, np.empty((3, *method_map.shape), np.uint8)
     cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2Lab), list(lab))
-    broad, barriers = EdgeFilter(lab, own.broad), barriers_of(lab, own.centre_falloff)
+    broad, barriers = EdgeFilter(lab, constants.broad), barriers_of(lab, constants.centre_falloff)
     enclosure = barriers * (1 / max(float(barriers.max()), 1))
-    evidence = rescaled(broad(cues.appearance(settings, method_map, enclosure)), own.scaling)
+    evidence = rescaled(broad(cues.appearance(settings, method_map, enclosure)), constants.scaling)
     # Every step above is relative. Only the barrier's real height tells a subject from an empty scene.
     weights = np.square(np.square(evidence))
-    evidence *= level(float((weights * barriers).sum() / (weights.sum() + 1e-9)), *own.barrier)
-    return Appearance(evidence, colour_codes(lab), broad, EdgeFilter(lab, own.fine))
+    evidence *= ramp_of_one(float((weights * barriers).sum() / (weights.sum() + 1e-9)), *constants.barrier)
+    return Appearance(evidence, colour_codes(lab), broad, EdgeFilter(lab, constants.fine))

@@ -1,15 +1,17 @@
-"""Where the cues meet. Other files measure each cue, and only this one weighs them against each other.
+"""Where the cues meet. Other files measure each cue, and this one weighs them against each other.
 
     the method's map ─┐
     enclosure ────────┴─▶ appearance ─┐
     motion ───────────────────────────┴─▶ evidence ─┐
-    colour, learnt from the evidence ───────────────┼─▶ log odds
+    colour, learnt from the evidence ───────────────┼─▶ log odds ─▶ next belief
     nearness to the evidence, and the last belief ──┘
 
 Every array is a map on the stage's grid.
 """
 
 from typing import cast
+
+import numpy as np
 
 from streamsal.analysis.subject.curves import rescaled
 from streamsal.analysis.subject.settings import SubjectSettings
@@ -18,9 +20,11 @@ from streamsal.kernels.arrays import Floats
 
 def appearance(settings: SubjectSettings, method_map: Floats, enclosure: Floats) -> Floats:
     """What one frame says by itself. Each cue counts alone, and more where both agree."""
-    own = settings.appearance
-    method = (method_map + 1e-6) ** own.method_power
-    return cast(Floats, method + (own.enclosure_alone + own.enclosure_with_method * method) * enclosure)
+    weights = settings.appearance
+    method = (method_map + 1e-6) ** weights.method_power
+    return cast(
+        Floats, method + (weights.enclosure_alone + weights.enclosure_with_method * method) * enclosure
+    )
 
 
 def evidence(
@@ -32,10 +36,10 @@ def evidence(
     the camera or the whole subject travels, and then motion replaces appearance. Before a resting camera
     a person moves only in parts, so there motion is added to appearance.
     """
-    own = settings.motion
-    dominance = conviction * (own.resting_dominance + pursuit) / (1 + pursuit)
-    motion = rescaled(moved * (1 + own.appearance_bonus * appearance), own.scaling)
-    return (1 - dominance) * appearance + max(dominance, conviction * own.resting_weight) * motion
+    weights = settings.motion
+    dominance = conviction * (weights.resting_dominance + pursuit) / (1 + pursuit)
+    motion = rescaled(moved * (1 + weights.appearance_bonus * appearance), weights.scaling)
+    return (1 - dominance) * appearance + max(dominance, conviction * weights.resting_weight) * motion
 
 
 def log_odds(
@@ -47,3 +51,11 @@ def log_odds(
     if belief is not None:
         odds += settings.belief_weight * (belief - 0.5)
     return odds
+
+
+def next_belief(
+    settings: SubjectSettings, carried: Floats, fresh: Floats, uptake: float, surprise: Floats
+) -> Floats:
+    """The last belief gives way to this frame's at the rate `uptake`, and faster where the flow failed."""
+    rate = np.minimum(uptake + surprise * (1 / settings.stale_surprise), 1)
+    return carried + rate * (fresh - carried)

@@ -15,7 +15,7 @@ def ramp(values: Floats, low: float, high: float) -> Floats:
     return np.minimum(np.maximum(result, 0, out=result), 1, out=result)
 
 
-def level(value: float, low: float, high: float) -> float:
+def ramp_of_one(value: float, low: float, high: float) -> float:
     """`ramp` for one number."""
     return min(max((value - low) / (high - low), 0), 1)
 

@@ -5,7 +5,7 @@ from math import hypot
 import cv2
 import numpy as np
 
-from streamsal.analysis.subject.curves import level, off_centre, ramp, uptake
+from streamsal.analysis.subject.curves import off_centre, ramp, ramp_of_one, uptake
 from streamsal.analysis.subject.edges import EdgeFilter
 from streamsal.analysis.subject.motion import Motion, pulled
 from streamsal.analysis.subject.settings import MotionSettings
@@ -40,7 +40,7 @@ class MotionMemory:
         settings = self._settings
         moving = smooth(motion.evidence) * self._centre
         peak = float(moving.max())
-        activity = level(peak, *settings.activity)
+        activity = ramp_of_one(peak, *settings.activity)
         active, lasting = activity * elapsed, 1 - uptake(elapsed, settings.conviction_seconds)
         self._age += elapsed
         self._active_age += active

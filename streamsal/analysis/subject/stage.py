@@ -52,9 +52,8 @@ class SubjectStage:
         age = time - self._began + elapsed
         colour_uptake = max(uptake(elapsed, settings.colour.seconds, age), 0.5 if relit else 0)
         fresh = self._segmented(appearance, evidence, belief, colour_uptake)
-        staleness = motion.surprise * (1 / settings.stale_surprise)
-        rate = np.minimum(uptake(elapsed, settings.belief_seconds, age) + staleness, 1)
-        self.belief = belief + rate * (fresh - belief)
+        rate = uptake(elapsed, settings.belief_seconds, age)
+        self.belief = cues.next_belief(settings, belief, fresh, rate, motion.surprise)
 
     def _segmented(
         self, appearance: Appearance, evidence: Floats, belief: Floats | None, colour_uptake: float

@@ -22,7 +22,7 @@ def run_batch(
     out: Path,
     settings: BatchSettings,
     progress: Callable[[Progress], object],
-    stop: threading.Event,
+    stop: threading.Event | None,
 ) -> dict[Path, Outcome]:
     """Each file's outcome, by its path within `folder`. `progress` is called on this thread."""
     require(

@@ -11,63 +11,89 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from typing import IO
 
 from streamsal.jobs.batch import worker
 from streamsal.jobs.batch.tasks import Outcome, Task, Tell
 
 
+class _Worker:
+    """One process, started when it is first needed and again if it dies."""
+
+    def __init__(self) -> None:
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock, self._ended = threading.Lock(), False
+
+    def serve(self, waiting: deque[Task], tell: Tell) -> None:
+        """Do tasks until none is left."""
+        with suppress(IndexError):
+            while not self._ended:
+                task = waiting.popleft()
+                tell(task, self._outcome_of(task, tell))
+        self._close()
+
+    def end(self) -> None:
+        """Any thread may call this."""
+        with self._lock:
+            self._ended = True
+            if self._process:
+                self._process.kill()
+
+    def _outcome_of(self, task: Task, tell: Tell) -> Outcome:
+        try:
+            tasks, answers = self._pipes()
+            pickle.dump(task, tasks)
+            tasks.flush()
+            while not isinstance(message := pickle.load(answers), Outcome):
+                tell(task, message)
+        except Exception as error:  # noqa: BLE001 - the batch waits for an outcome, whatever happened
+            status = self._close()
+            cause = f"did not start: {error}" if status is None else f"died with status {status}"
+            return Outcome("failed", (f"Its worker {cause}.",))
+        return message
+
+    def _pipes(self) -> tuple[IO[bytes], IO[bytes]]:
+        with self._lock:
+            if new := self._process is None and not self._ended:
+                path = os.pathsep.join(entry for entry in sys.path if isinstance(entry, str))
+                self._process = subprocess.Popen(
+                    [sys.executable, "-P", "-m", worker.__name__],
+                    stdin=subprocess.PIPE,
+                    stdout=subprocess.PIPE,
+                    env=os.environ | {"PYTHONPATH": path},
+                )
+        if not (self._process and self._process.stdin and self._process.stdout):
+            raise ChildProcessError("the batch has ended")
+        while new and (line := self._process.stdout.readline()) and not line.endswith(worker.READY):
+            pass  # Something printed while Python started.
+        return self._process.stdin, self._process.stdout
+
+    def _close(self) -> int | None:
+        """Returns the exit status, if there was a process."""
+        with self._lock:
+            process, self._process = self._process, None
+        if process is None:
+            return None
+        process.kill()
+        with suppress(OSError), process:  # This closes its pipes.
+            pass
+        return process.wait()
+
+
 @contextmanager
 def running_locally(tasks: list[Task], count: int, tell: Tell) -> Iterator[None]:
     """Work on the tasks in `count` processes until the block is left."""
-    waiting, processes, starting = deque(tasks), list[subprocess.Popen[bytes]](), threading.Lock()
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-
-    def serve() -> None:
-        process = None
-        while True:
-            with starting:
-                if not waiting:
-                    return
-                task = waiting.popleft()
-                if process is None or process.poll() is not None:
-                    command = [sys.executable, "-P", "-m", worker.__name__]
-                    try:
-                        process = subprocess.Popen(
-                            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
-                        )
-                    except OSError as error:
-                        tell(task, Outcome("failed", (f"Its worker did not start: {error.strerror}.",)))
-                        continue
-                    processes.append(process)
-            tell(task, _outcome_from(process, task, tell))
-
-    with ThreadPoolExecutor(count, "streamsal-batch") as pool:
-        try:
-            for _ in range(count):
-                pool.submit(serve)
-            yield
-        finally:
-            with starting:
-                waiting.clear()
-            for process in processes:
-                process.kill()
-            pool.shutdown()
-            for process in processes:
-                with suppress(OSError), process:  # This closes its pipes.
-                    pass
-
-
-def _outcome_from(process: subprocess.Popen[bytes], task: Task, tell: Tell) -> Outcome:
-    assert process.stdin
-    assert process.stdout
+    waiting, workers = deque(tasks), [_Worker() for _ in range(count)]
+    threads = [
+        threading.Thread(target=one.serve, args=[waiting, tell], name="streamsal-batch") for one in workers
+    ]
+    for thread in threads:
+        thread.start()
     try:
-        pickle.dump(task, process.stdin)
-        process.stdin.flush()
-        while not isinstance(message := pickle.load(process.stdout), Outcome):
-            tell(task, message)
-    except (OSError, EOFError, pickle.UnpicklingError):
-        process.kill()
-        return Outcome("failed", (f"Its worker died with status {process.wait()}.",))
-    return message
+        yield
+    finally:
+        for one in workers:
+            one.end()
+        for thread in threads:
+            thread.join()

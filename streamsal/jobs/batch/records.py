@@ -8,7 +8,6 @@ from typing import Any
 from streamsal.errors import OutputError
 from streamsal.jobs.batch.stored_settings import from_version_1, shaping_settings
 from streamsal.jobs.batch.tasks import Outcome, Task
-from streamsal.settings import Product
 
 VERSION = 2
 
@@ -39,7 +38,7 @@ class Record:
                     one | {"settings": from_version_1(one["settings"])} for one in versions
                 ]
 
-    def _version_on_disk(self, product: Product) -> dict[str, Any] | None:
+    def _version_on_disk(self, product: str) -> dict[str, Any] | None:
         path = self._task.path_of(product)
         return next(
             (
@@ -50,11 +49,11 @@ class Record:
             None,
         )
 
-    def is_ours(self, product: Product) -> bool:
+    def is_ours(self, product: str) -> bool:
         """The file is absent, or just as this program left it."""
         return not self._task.path_of(product).exists() or self._version_on_disk(product) is not None
 
-    def is_current(self, product: Product) -> bool:
+    def is_current(self, product: str) -> bool:
         """A result that someone has since corrected counts too, unless it is to be overwritten."""
         path, version = self._task.path_of(product), self._version_on_disk(product)
         if version is None and path.exists() and not self._task.settings.overwrite:
@@ -64,7 +63,7 @@ class Record:
             shaping_settings(self._task, product),
         ]
 
-    def missing(self) -> list[Product]:
+    def missing(self) -> list[str]:
         return [product for product in self._task.products if not self.is_current(product)]
 
     def skipped(self) -> Outcome:
@@ -72,7 +71,7 @@ class Record:
         damage = self._outputs[self._task.path_of(self._task.products[0]).name][0]["damage"]
         return Outcome("damaged", (damage,)) if damage else Outcome("skipped")
 
-    def announce(self, partials: dict[Product, Path], damage: str | None) -> None:
+    def announce(self, partials: dict[str, Path], damage: str | None) -> None:
         """Record finished files before they are renamed, so that a rerun after a kill recognises them."""
         task = self._task
         for product, partial in partials.items():

@@ -10,19 +10,15 @@ from fractions import Fraction
 from typing import Any
 
 from streamsal.jobs.batch.tasks import Task
-from streamsal.options.reading import DEFAULTS
-from streamsal.settings import Product
+from streamsal.options.convert import DEFAULTS
+from streamsal.settings import PRODUCTS
 
 
-def shaping_settings(task: Task, product: Product) -> dict[str, Any]:
+def shaping_settings(task: Task, product: str) -> dict[str, Any]:
     settings = task.settings
-    parts: dict[Product, list[Any]] = {
-        "overlay": [settings.view, settings.encoder, *([settings.annotation] if settings.view.boxes else [])],
-        "maps": [],
-        "annotations": [settings.annotation],
-        "retarget": [settings.reframing, settings.encoder],
-    }
-    chosen: list[Any] = [settings.analysis, settings.reading, *parts[product]]
+    parts = ["analysis", "reading", *PRODUCTS[product].shaped_by]
+    parts += ["annotation"] if "view" in parts and settings.view.boxes else []
+    chosen = [getattr(settings, part) for part in parts]
     values = {one.name: getattr(part, one.name) for part in chosen for one in fields(part)}
     return _stored(values | {"threads": None, "format": task.format if product == "annotations" else None})
 

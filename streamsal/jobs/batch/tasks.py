@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from streamsal.errors import MissingSourceError, SourceError, require
 from streamsal.pipeline.report import Progress
-from streamsal.settings import FORMATS, PICTURE_SUFFIXES, BatchSettings, JobSettings, Product
+from streamsal.settings import FORMATS, PICTURE_SUFFIXES, PRODUCTS, BatchSettings, JobSettings
 from streamsal.sources.addresses import require_file_name
 
 RECORDS = ".streamsal"
@@ -22,7 +22,7 @@ class Task(NamedTuple):
     name: Path
     """The file, relative to `folder`."""
     out: Path
-    products: tuple[Product, ...]
+    products: tuple[str, ...]
     settings: JobSettings
 
     @property
@@ -37,15 +37,15 @@ class Task(NamedTuple):
     def format(self) -> str:
         return self.settings.annotation.format or "jsonl"
 
-    def path_of(self, product: Product) -> Path:
+    def path_of(self, product: str) -> Path:
         """The input's whole name is kept, so that `a.mp4` and `a.mov` never collide."""
-        picture = self.name.suffix.lower() in PICTURE_SUFFIXES
-        video = "webm" if self.settings.view.view == "cutout" and product == "overlay" else "mp4"
-        endings = {
-            "maps": "png" if picture else "mkv",
-            "annotations": FORMATS[self.format].ending,
-        }
-        return self.out / f"{self.name}.{product}.{endings.get(product, 'png' if picture else video)}"
+        if (endings := PRODUCTS[product].endings) is None:
+            ending = FORMATS[self.format].ending
+        elif self.name.suffix.lower() in PICTURE_SUFFIXES:
+            ending = endings[1]
+        else:
+            ending = "webm" if product == "overlay" and self.settings.view.view == "cutout" else endings[0]
+        return self.out / f"{self.name}.{product}.{ending}"
 
 
 class Outcome(NamedTuple):

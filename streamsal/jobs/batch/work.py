@@ -1,6 +1,5 @@
 """Doing one task, in whichever process it landed."""
 
-import threading
 from collections.abc import Callable
 from dataclasses import replace
 from math import inf
@@ -13,18 +12,12 @@ from streamsal.jobs.batch.tasks import Outcome, Task
 from streamsal.jobs.retarget import retarget
 from streamsal.jobs.run import run
 from streamsal.jobs.session import Job, perform
-from streamsal.options.reading import named_output
+from streamsal.options.convert import named_output
 from streamsal.pipeline.report import Progress, Report
-from streamsal.settings import Product
+from streamsal.settings import PRODUCTS
 
 _PROGRESS_SECONDS = 0.25
-_MAKERS: dict[Product, tuple[Job, str]] = {
-    "overlay": (run, "output"),
-    "maps": (run, "maps"),
-    "annotations": (run, "annotations"),
-    "retarget": (retarget, "output"),
-}
-"""The job that makes each product, and the option that names it."""
+_JOBS: dict[str, Job] = {"run": run, "retarget": retarget}
 
 
 def perform_task(task: Task, tell: Callable[[Progress], object]) -> Outcome:
@@ -63,10 +56,8 @@ def _make_missing(task: Task, report: Report) -> None:
             {products[path]: partial for path, partial in partials.items()}, report.status().damage
         )
 
-    for job in (run, retarget):
-        paths = {
-            _MAKERS[product][1]: path for path, product in products.items() if _MAKERS[product][0] is job
-        }
+    for name, job in _JOBS.items():
+        paths = {PRODUCTS[one].option: path for path, one in products.items() if PRODUCTS[one].job == name}
         if paths:
             settings = replace(
                 task.settings,
@@ -77,4 +68,4 @@ def _make_missing(task: Task, report: Report) -> None:
                     task.settings.annotation, format=task.format if "annotations" in paths else None
                 ),
             )
-            perform(job, settings, report, threading.Event(), announce)
+            perform(job, settings, report, None, announce)

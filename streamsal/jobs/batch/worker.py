@@ -8,11 +8,16 @@ from contextlib import suppress
 
 from streamsal.image.opencv import own_process
 
+READY = b"ready\n"
+
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with open(os.dup(sys.stdout.fileno()), "wb") as answers, suppress(EOFError):
         os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # What a codec prints must not get among them.
+        sys.stdout.flush()
+        answers.write(READY)
+        answers.flush()
         own_process()
         from streamsal.jobs.batch.work import perform_task
 

@@ -17,7 +17,7 @@ class AnnotationsOutput(Output[Frame]):
     def __init__(self, name: str, settings: JobSettings, staging: Staging) -> None:
         self._file = staging.add(Path(name))
         entry = FORMATS[settings.annotation.format or _format_named_by(Path(name))]
-        self._format: type[Format] = resolve_name(f"{__name__}.{entry.sink}")
+        self._format: type[Format] = resolve_name(f"{__name__}.{entry.kind}")
 
     def open(self, context: Context) -> Format:
         return self._format(self._file.begin(in_place=context.source.live and self._format.grows), context)

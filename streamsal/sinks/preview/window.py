@@ -8,7 +8,8 @@ from contextlib import suppress
 
 from streamsal.errors import OutputError
 from streamsal.kernels.arrays import Bytes
-from streamsal.pipeline.channel import Channel, interruptibly
+from streamsal.pipeline.channel import Channel
+from streamsal.pipeline.stopping import interruptibly
 from streamsal.sinks.preview import window_process
 
 QUIT = "q"

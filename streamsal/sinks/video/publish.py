@@ -9,11 +9,12 @@ import av
 
 from streamsal.errors import OutputError
 from streamsal.image.drawing import Rendered
-from streamsal.pipeline.channel import Channel, interruptibly
+from streamsal.pipeline.channel import Channel
 from streamsal.pipeline.pump import GRACE_SECONDS
+from streamsal.pipeline.stopping import interruptibly
 from streamsal.sinks.pace import Pace
 from streamsal.sinks.sink import Context
-from streamsal.sinks.video.writer import VideoFormat, VideoWriter
+from streamsal.sinks.video.writer import VideoPlan, VideoWriter
 from streamsal.sources.addresses import redacted
 from streamsal.sources.description import Ending, SourceFrame
 from streamsal.sources.network import cause_of
@@ -31,12 +32,12 @@ class Publisher:
 
     transparent = False
 
-    def __init__(self, url: str, context: Context, form: VideoFormat) -> None:
-        self._url, self._context, self._form = url, context, form
+    def __init__(self, url: str, context: Context, plan: VideoPlan) -> None:
+        self._url, self._context, self._plan = url, context, plan
         self._pace, self._ending = Pace(context), Ending()
         self._waiting: Channel[_Item] = Channel(_BACKLOG, _with_the_sound_of)
         self._unsent, self._failure = 0, list[BaseException]()
-        writer = interruptibly(self._connect, context.stop)
+        writer = interruptibly(self._connect, context.stop, lambda late: _hang_up(late, Ending()))
         self._thread = threading.Thread(
             target=self._send, args=[writer], name="streamsal-publish", daemon=True
         )
@@ -44,7 +45,7 @@ class Publisher:
 
     def _connect(self) -> VideoWriter:
         try:
-            return VideoWriter(self._url, self._context, self._form)
+            return VideoWriter(self._url, self._context, self._plan)
         except av.FFmpegError as error:  # Its text holds the whole URL.
             cause = cause_of(error, self._url)
         except ValueError:
@@ -67,6 +68,7 @@ class Publisher:
             _hang_up(writer, self._ending)
         except BaseException as error:  # noqa: BLE001 - raised again in the job's thread
             self._failure.append(error)
+            _hang_up(writer, Ending())
 
     def write(self, rendered: Rendered, original: SourceFrame) -> None:
         self._raise_any_failure()

@@ -31,7 +31,7 @@ _FINEST_TICK = {"mpeg4": Fraction(1, 60_000)}
 
 
 @dataclass(frozen=True)
-class VideoFormat:
+class VideoPlan:
     """Everything about a video file but its name."""
 
     file_type: FileType
@@ -46,53 +46,53 @@ class VideoFormat:
 class VideoWriter:
     """Opens its file and its encoder at once, so that bad settings fail before any work is done."""
 
-    def __init__(self, address: str, context: Context, form: VideoFormat) -> None:
+    def __init__(self, address: str, context: Context, plan: VideoPlan) -> None:
         self._source, self._threads = context.source, context.settings.reading.thread_count
-        self._live = context.source.live or form.file_type.muxer == "rtsp"
+        self._live = context.source.live or plan.file_type.muxer == "rtsp"
         self._reformatter = VideoReformatter()
         self._zero: Fraction | None = None
         self._last_stamp, self._last_keyframe = -1, -Fraction(_LIVE_KEYFRAME_SECONDS)
         self._durations: dict[int, int] = {}
-        codec = chosen_codec(form.file_type, form.encoder, transparent=form.transparent)
-        options = muxer_options(form.file_type, live=self._live)
+        codec = chosen_codec(plan.file_type, plan.encoder, transparent=plan.transparent)
+        options = muxer_options(plan.file_type, live=self._live)
         if scheme_of(address) == "rtsps":
             options |= trust.ffmpeg_options()
-        self._output = av.open(address, "w", form.file_type.muxer, container_options=options)
+        self._output = av.open(address, "w", plan.file_type.muxer, container_options=options)
         try:
-            self._add_video(codec, form)
-            self._side_streams = SideWriters(form.side_streams, self._output, form.file_type)
+            self._add_video(codec, plan)
+            self._side_streams = SideWriters(plan.side_streams, self._output, plan.file_type)
             self._output.start_encoding()
         except (av.FFmpegError, ValueError) as error:
             with suppress(av.FFmpegError):
                 self._output.close()
-            if isinstance(error, OSError) or form.file_type.muxer == "rtsp":
+            if isinstance(error, OSError) or plan.file_type.muxer == "rtsp":
                 raise
             raise UsageError(
-                f"{codec.name} cannot write {form.size[0]}x{form.size[1]} video "
-                f"into {form.file_type.muxer} with these settings.\n"
+                f"{codec.name} cannot write {plan.size[0]}x{plan.size[1]} video "
+                f"into {plan.file_type.muxer} with these settings.\n"
                 "Check --codec, --preset and --crf, or choose another file type."
             ) from None
 
-    def _add_video(self, codec: av.Codec, form: VideoFormat) -> None:
+    def _add_video(self, codec: av.Codec, plan: VideoPlan) -> None:
         source = self._source
         rate = source.rate.limit_denominator(1001)
         stream = self._output.add_stream(
-            codec.name, rate, codec_options(codec, form.encoder, form.size, live=self._live)
+            codec.name, rate, codec_options(codec, plan.encoder, plan.size, live=self._live)
         )
         assert isinstance(stream, av.VideoStream)
         self._stream, context = stream, stream.codec_context
         context.pix_fmt = self._pixels = (
-            "gray" if form.grey else pixel_format(codec, transparent=form.transparent)
+            "gray" if plan.grey else pixel_format(codec, transparent=plan.transparent)
         )
         layout = av.VideoFormat(self._pixels)
         self.transparent = any(part.is_alpha for part in layout.components)
         # Subsampled colour needs even sizes: the last odd row or column goes, unless it is the only one.
         even = layout.chroma_width(64) < 64
-        width, height = (max(side // 2 * 2, 2) if even else side for side in form.size)
+        width, height = (max(side // 2 * 2, 2) if even else side for side in plan.size)
         self._size = context.width, context.height = width, height
         self._tick = (
             1 / rate
-            if form.file_type.muxer == "avi"
+            if plan.file_type.muxer == "avi"
             else max(source.time_base, _FINEST_TICK.get(codec.name, Fraction(0)))
         )
         context.time_base = stream.time_base = self._tick
@@ -106,7 +106,7 @@ class VideoWriter:
         elif self._pixels.startswith("yuvj"):
             self._encoding = Encoding.BT601
         context.color_range = color_range_of(self._pixels, self._encoding)
-        if not form.grey:
+        if not plan.grey:
             context.colorspace = MATRIX_TAGS[self._encoding]
             context.color_primaries, context.color_trc = source.primaries, source.transfer
 

@@ -34,8 +34,7 @@ _SELF_CONTAINED = ",".join(sorted(av.formats_available - set(OPENING_OTHERS.valu
 class Opened:
     container: InputContainer
     playlist: Playlist | None = None
-    read_ahead: deque[Packet] = field(default_factory=deque)
-    """Packets that were read to tell a file from a stream."""
+    _peeked: deque[Packet] = field(default_factory=deque, init=False)
 
     @property
     def stamped(self) -> bool:
@@ -43,12 +42,18 @@ class Opened:
         layout = self.container.format
         return Flags.no_timestamps not in Flags(layout.flags) and not layout.name.endswith("_pipe")
 
-    def packets(self) -> Iterator[Packet]:
-        while self.read_ahead:
-            yield self.read_ahead.popleft()
-        yield from self.unread()
+    def peek(self) -> Iterator[Packet]:
+        """Read packets that `packets` will give again."""
+        for packet in self._unread():
+            self._peeked.append(packet)
+            yield packet
 
-    def unread(self) -> Iterator[Packet]:
+    def packets(self) -> Iterator[Packet]:
+        while self._peeked:
+            yield self._peeked.popleft()
+        yield from self._unread()
+
+    def _unread(self) -> Iterator[Packet]:
         try:
             yield from (packet for packet in self.container.demux() if packet.size)
         except av.FFmpegError as error:

@@ -3,56 +3,36 @@
 Left to itself FFmpeg fetches them without our certificate settings, and skips a missing one in silence.
 """
 
+import gzip
 import re
-import ssl
 import tempfile
 from http.client import HTTPException, HTTPResponse
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
-from urllib import request
-from urllib.error import HTTPError
-from urllib.parse import quote, unquote, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import av
 
-from streamsal.sources.ffmpeg import trust
+from streamsal.sources.ffmpeg import web
 
 _REFERENCE = re.compile(r'^[^#\s].*?(?=\s*$)|(?<=URI=")[^"]*', re.MULTILINE)
 _LENGTH = re.compile(rb"#EXTINF:(\d+(?:\.\d+)?)")
-_LONGEST_PLAYLIST = 64_000_000
-_FAILURES = (OSError, HTTPException, ValueError)
+_MOST_IN_MEMORY = 256_000_000
+"""Bytes of a part that has to be read whole, as a playlist does."""
 
 
 class Playlist:
-    """Opens what a playlist names: files for one on disk, and HTTP addresses for any other."""
+    """Opens what a playlist names: addresses through `client`, or without one, files on disk."""
 
-    def __init__(self, timeout: float | None = None, *, local: bool = False) -> None:
-        self._timeout, self._local = timeout, local
+    def __init__(self, client: web.WebClient | None = None) -> None:
+        self._client = client
         self.failure: str | None = None
         """Why the first part that could not be read was not."""
-        self.untrusted = False
-        """That was because of a certificate."""
+        self.lost_segment: str | None = None
+        """The same, not counting the playlists of other qualities, which FFmpeg does without."""
         self.texts: dict[str, bytes] = {}
         """The playlists as they were last fetched."""
-        self._passwords = request.HTTPPasswordMgrWithDefaultRealm()
-        self._web = request.OpenerDirector()
-        if not local:
-            for handler in (
-                request.ProxyHandler(),
-                request.UnknownHandler(),
-                request.HTTPHandler(),
-                request.HTTPSHandler(context=trust.python_context()),
-                request.DataHandler(),
-                request.HTTPCookieProcessor(),
-                request.HTTPRedirectHandler(),
-                request.HTTPBasicAuthHandler(self._passwords),
-                request.HTTPDigestAuthHandler(self._passwords),
-                request.HTTPDefaultErrorHandler(),
-                request.HTTPErrorProcessor(),
-            ):
-                self._web.add_handler(handler)
-            self._web.addheaders = [("User-Agent", "streamsal"), ("Accept", "*/*")]
 
     def open(self, url: str, _flags: int, options: dict[str, str]) -> "BinaryIO | _Download":
         """PyAV's `io_open`. A part that cannot be read is noted, and given as empty."""
@@ -60,8 +40,8 @@ class Playlist:
             if url.startswith(("crypto+", "crypto:")):
                 return _decrypted(self._fetch(url[len("crypto+") :], options), options)
             return self._fetch(url, options)
-        except (*_FAILURES, av.FFmpegError) as error:
-            self.note(error)
+        except (*web.FAILURES, EOFError, av.FFmpegError) as error:
+            self.note(error, segment=".m3u" not in url.partition("?")[0].rpartition("/")[2].lower())
             return BytesIO()
 
     @property
@@ -70,46 +50,30 @@ class Playlist:
         lengths = max((_LENGTH.findall(text) for text in self.texts.values()), key=len, default=[])
         return max(3 - len(lengths), 0) * float(lengths[-1]) if lengths else 0
 
-    def note(self, error: Exception) -> None:
-        """Only the kind of failure is kept, since an error's text may quote the address."""
-        reason = getattr(error, "reason", None)
-        if isinstance(error, HTTPError):
-            error.close()
-            cause = f"the server answered {error.code}"
-        elif isinstance(reason, ssl.SSLCertVerificationError):
-            cause, self.untrusted = trust.refusal(reason), not self.failure or self.untrusted
-        else:
-            cause = getattr(reason or error, "strerror", None) or "the transfer failed"
-        self.failure = self.failure or cause
+    def note(self, error: Exception, *, segment: bool) -> None:
+        self.failure = self.failure or web.cause_of(error)
+        if segment:
+            self.lost_segment = self.lost_segment or web.cause_of(error)
 
     def _fetch(self, url: str, options: dict[str, str]) -> "BinaryIO | _Download":
-        if self._local:
+        if self._client is None:
             return open(url.removeprefix("file:"), "rb")
-        parts = urlsplit(url)
-        bare = parts._replace(netloc=parts.netloc.rpartition("@")[2]).geturl()
-        if parts.username:
-            self._passwords.add_password(
-                None, urljoin(bare, "/"), unquote(parts.username), unquote(parts.password or "")
-            )
-        asked = request.Request(quote(bare, safe="%/:=&?~#+!$,;'@()*[]|"))
         start, end = int(options.get("offset", 0)), int(options.get("end_offset", 0))
-        if end:
-            asked.add_header("Range", f"bytes={start}-{end - 1}")
-        response = self._web.open(asked, timeout=self._timeout)
-        if url.startswith("data:"):
-            return BytesIO(response.read())
-        if end and response.status != 206:  # The server takes no ranges.
-            with response:
-                return BytesIO(response.read(end)[start:])
-        if not response.peek(1).startswith(b"#"):
+        response = self._client.get(url, {"Range": f"bytes={start}-{end - 1}"} if end else None)
+        zipped = response.headers["Content-Encoding"] == "gzip"
+        ignored_range = end and response.status != 206
+        if not (url.startswith("data:") or zipped or ignored_range or response.peek(1).startswith(b"#")):
             return _Download(response, self)
         with response:
-            text = response.read(_LONGEST_PLAYLIST)
-        if text.startswith(b"#EXTM3U"):
-            self.texts[parts.path] = text
+            data = (gzip.GzipFile(fileobj=response) if zipped else response).read(end or _MOST_IN_MEMORY)
+        if data.startswith(b"#EXTM3U"):
+            self.texts[urlsplit(url).path] = data
             # FFmpeg is not told of a redirect, so it could not tell what the entries are relative to.
-            text = _REFERENCE.sub(lambda entry: urljoin(response.url, entry[0]), text.decode()).encode()
-        return BytesIO(text)
+            text = _REFERENCE.sub(
+                lambda entry: urljoin(response.url, entry[0]), data.decode(errors="replace")
+            )
+            return BytesIO(text.encode())
+        return BytesIO(data[start:] if ignored_range else data)
 
 
 class _Download:
@@ -123,8 +87,8 @@ class _Download:
             data = self._response.read1(size)
             if not data and self._response.length:
                 raise HTTPException
-        except _FAILURES as error:
-            self._playlist.note(error)
+        except web.FAILURES as error:
+            self._playlist.note(error, segment=True)
             return b""
         return data
 

@@ -15,7 +15,7 @@ def open_file(path: Path) -> Opened:
     if path.is_file() and path.stat().st_size == 0:
         raise SourceError(f"{path} is empty.")
     named = OPENING_OTHERS.get(path.suffix.lower())
-    playlist = Playlist(local=True) if named == "hls" else None
+    playlist = Playlist() if named == "hls" else None
     try:
         return open_container(
             f"file:{os.path.abspath(path)}", {"pattern_type": "none"}, named, playlist=playlist

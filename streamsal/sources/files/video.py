@@ -129,7 +129,11 @@ class FileSource(FiniteSource):
 
     def _missing_part(self) -> str | None:
         playlist = self._opened.playlist
-        return f"a segment could not be read: {playlist.failure}" if playlist and playlist.failure else None
+        return (
+            f"a segment could not be read: {playlist.lost_segment}"
+            if playlist and playlist.lost_segment
+            else None
+        )
 
     def _timed(self) -> Iterator[Decoded]:
         """Every frame, except those that can be skipped on the way to the start."""

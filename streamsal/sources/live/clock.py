@@ -28,7 +28,7 @@ class LiveClock:
         self._offset, self.rtp = None, rtp
 
     def showing(self, moment: float) -> Fraction:
-        """The time that the picture has reached. What comes right behind a frame lies somewhere within it."""
+        """The time that the picture has reached, which is taken as at least half way through its frame."""
         return self._last + min(max(self.elapsed(moment) - self._last_arrival, self._step / 2), self._step)
 
     def translated(self, stamp: Fraction | None, moment: float) -> Fraction | None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain, islice
@@ -12,9 +12,10 @@ from time import perf_counter
 import av
 
 from streamsal.errors import SourceError, StoppedError
-from streamsal.pipeline.channel import Channel
+from streamsal.pipeline.channel import Channel, start_sender
 from streamsal.pipeline.pump import GRACE_SECONDS
 from streamsal.pipeline.report import Status
+from streamsal.pipeline.stopping import check
 from streamsal.settings import ReadSettings
 from streamsal.sources.description import Ending, SourceFrame
 from streamsal.sources.ffmpeg.decoding import Decoded, pixel_aspect
@@ -35,12 +36,12 @@ _OLDEST_FIRST_FRAME = 1
 def connect_patiently(connect: Connect, stop: threading.Event) -> Opened:
     """Try until it works, waiting longer each time."""
     pause = _FIRST_RETRY
-    while not stop.is_set():
+    while True:
+        check(stop)
         with suppress(SourceError):
             return connect()
         stop.wait(pause)
         pause = min(2 * pause, _SLOWEST_RETRY)
-    raise StoppedError("Stopped.")
 
 
 class LiveSource(Source):
@@ -63,8 +64,8 @@ class LiveSource(Source):
         self._connected = True
         self._closing = threading.Event()
         self._newest = Channel[SourceFrame](1, lambda _, newest: newest)
-        self._reader = threading.Thread(target=self._read, name="streamsal-read", daemon=True)
-        self._reader.start()
+        frames = self._normaliser.frames(self._decoded(), live=True)
+        self._reader = start_sender(frames, self._newest, "read", self._patience_for)
         patience = CAMERA_START_SECONDS if self._is_camera and not reading.wait else inf
         try:
             self._first = list(islice(self._newest.receive(stop, perf_counter() + patience), 1))
@@ -131,17 +132,10 @@ class LiveSource(Source):
             f"{self._name} gives {width}x{height} at {float(self._rate):.4g} fps, not {' at '.join(asked)}.",
         )
 
-    def _read(self) -> None:
-        failure = None
-        try:
-            with closing(self._normaliser.frames(self._decoded(), live=True)) as frames:
-                for frame in frames:
-                    # Frames that are early, or of one segment, need not push each other out.
-                    early = inf if self._is_playlist else frame.time - self._clock.elapsed(perf_counter())
-                    self._newest.send(frame, patience=float(min(early, frame.duration * 3 / 4)))
-        except BaseException as error:  # noqa: BLE001 - raised again in the consumer's thread
-            failure = error
-        self._newest.end(failure)
+    def _patience_for(self, frame: SourceFrame) -> float:
+        """How long a frame waits for room before it replaces the last. Only one that is not late does."""
+        early = inf if self._is_playlist else frame.time - self._clock.elapsed(perf_counter())
+        return float(min(early, frame.duration * 3 / 4))
 
     def _decoded(self) -> Generator[Decoded]:
         opened, self._opened = self._opened, None
@@ -150,7 +144,8 @@ class LiveSource(Source):
                 connect_patiently(self._connect, self._closing) if self._reading.wait else self._connect()
             )
         while True:
-            with opened.container, suppress(av.FFmpegError, SourceError):
+            patient = self._number or self._reading.wait
+            with opened.container, suppress(av.FFmpegError, *([SourceError] if patient else [])):
                 yield from self._connection(opened)
             self._sound.place()
             if self._closing.is_set():
@@ -185,7 +180,8 @@ class LiveSource(Source):
             self._side_streams = tuple(side_stream(one, copyable=False) for one in connection.sounds)
             if (first := next(arrivals, None)) is None:
                 return
-            arrivals, told = chain([first], arrivals), None if self._is_camera else self._reading.fps
+            arrivals = chain([first], arrivals)
+            told = None if self._is_camera else self._reading.fps
             self._rate = (
                 told or connection.stated_rate() or connection.measured_rate(arrivals) or DEFAULT_RATE
             )
@@ -195,7 +191,8 @@ class LiveSource(Source):
             if opened.playlist:  # It arrives some seconds at a time.
                 self._closing.wait(float(time - self._clock.elapsed(perf_counter())))
                 moment = perf_counter()
-            size, self._connected = size or (frame.width, frame.height), True
+            size = size or (frame.width, frame.height)
+            self._connected = True
             self._number += 1
             aspect = pixel_aspect(connection.stream, frame, size)
             yield Decoded(frame, self._number - 1, time, 1 / self._rate, aspect, moment)

@@ -74,10 +74,8 @@ class LiveSound:
                     if time is None or not self._is_believable(pieces):
                         time = self._by_arrival(piece, pieces[-1])
                     self._waiting.append(SidePacket(stream, time, piece.samples))
-                    self._placed[stream], self._heard = (
-                        (piece.end, time + piece.end - piece.stamp),
-                        piece.moment,
-                    )
+                    self._placed[stream] = piece.end, time + piece.end - piece.stamp
+                    self._heard = piece.moment
             self._unplaced.clear()
             self._changed.notify_all()
 
@@ -93,7 +91,7 @@ class LiveSound:
         return time is not None and time < self._clock.showing(first.moment) - length / 4
 
     def _by_arrival(self, piece: _Piece, last: _Piece) -> Fraction:
-        """Sound that came together ends as it arrives. From there it runs on until its stamps break."""
+        """Time a packet so that it ends when it arrived, or follows the last one if its stamps do."""
         arrived = self._clock.showing(last.moment) - (last.end - piece.stamp)
         stamp, time = self._placed.get(piece.stream, (None, arrived))
         unbroken = stamp is not None and abs(piece.stamp - stamp) < _BREAK

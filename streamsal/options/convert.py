@@ -2,21 +2,19 @@
 
 import os
 from collections.abc import Callable, Mapping
-from dataclasses import MISSING, fields
+from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from inspect import Parameter, signature
-from typing import Any, NamedTuple, TypeVar, get_args, get_type_hints
+from typing import Any, NamedTuple, TypeVar, get_type_hints
 
 from streamsal.errors import require_choice
 from streamsal.options.parsing import parse_list
 from streamsal.options.table import BatchOptions, Option, PathName, RunOptions
-from streamsal.settings import Address, BatchSettings, JobSettings, NamedOutput, Product
+from streamsal.settings import PRODUCTS, Address, BatchSettings, JobSettings, NamedOutput
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-_PARTS: dict[str, Any] = {
-    one.name: one.type for one in fields(JobSettings) if hasattr(one.type, "__post_init__")
-}
+_PARTS: dict[str, Any] = {one.name: one.type for one in fields(JobSettings) if is_dataclass(one.type)}
 """The smaller settings within a job's, by their field."""
 DEFAULTS = {
     one.name: one.default for kind in _PARTS.values() for one in fields(kind) if one.default is not MISSING
@@ -68,8 +66,8 @@ def job_settings(group: type, source: Address, given: Mapping[str, Any]) -> JobS
             continue
         if option.choices:
             require_choice(name, value, option.choices)
-        if option.sink:
-            outputs[name] = NamedOutput(option.sink, os.fspath(value))
+        if option.output:
+            outputs[name] = NamedOutput(option.output, os.fspath(value))
         else:
             values[option.setting or name] = option.parse(value) if option.parse else value
     parts = {name: kind(**_fields_among(kind, values)) for name, kind in _PARTS.items()}
@@ -78,11 +76,11 @@ def job_settings(group: type, source: Address, given: Mapping[str, Any]) -> JobS
 
 def named_output(name: str, path: PathName) -> NamedOutput:
     """What giving `run` the output option of that name would set."""
-    return NamedOutput(str(options_in(RunOptions)[name].option.sink), os.fspath(path))
+    return NamedOutput(str(options_in(RunOptions)[name].option.output), os.fspath(path))
 
 
 def batch_settings(given: Mapping[str, Any]) -> BatchSettings:
-    products: Any = parse_list(given.get("write") or "overlay", "output", get_args(Product))
+    products = parse_list(given.get("write") or "overlay", "output", PRODUCTS)
     return BatchSettings(
         products, job_settings(BatchOptions, "", given), given.get("jobs"), given.get("scheduler")
     )

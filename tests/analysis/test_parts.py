@@ -1,0 +1,49 @@
+"""Steps of the analysis whose effect is too small to show in a whole picture's score."""
+
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+from scenes import backdrop, disc_scene
+
+from streamsal import Detector, Pisa
+from streamsal.analysis.methods.pisa import _FusedContrast
+from streamsal.analysis.shots import Change, ShotWatcher
+from streamsal.analysis.subject.colours import ColourModel
+from streamsal.analysis.subject.motion import MotionMeter
+from streamsal.analysis.subject.settings import MotionSettings
+
+
+def test_clusters_that_are_far_out_by_both_measures_lose_their_structure_contrast():
+    radii = np.arange(64, dtype=np.float32)
+    colour, structure = (SimpleNamespace(saliency=np.full(64, value), radii=radii) for value in (0.2, 1.0))
+    fused = _FusedContrast(Pisa(), 30, 30)._fused(colour, structure)
+    assert [fused[30, 63], fused[63, 30], fused[40, 50], fused[50, 40]] == [0.6, 0.6, 0.2, 0]
+
+
+def test_what_a_pan_brings_into_view_is_not_motion():
+    wide = cv2.cvtColor(backdrop((200, 90), contrast=30), cv2.COLOR_BGR2GRAY)
+    before, after = wide[:, :150].copy(), wide[:, 6:156].copy()
+    motion = MotionMeter(MotionSettings(), before, 0).measure(
+        after, 0.04, np.zeros((90, 150), np.float32), relit=False
+    )
+    assert motion.evidence[:, -4:].max() == 0
+
+
+def test_a_shot_survives_a_short_blank_and_not_a_long_one():
+    def change_after(seconds):
+        watcher, image = ShotWatcher(), disc_scene((0.5, 0.5))
+        watcher.change(image, 0, flat=False)
+        watcher.change(np.zeros_like(image), seconds, flat=True)
+        return watcher.change(image, seconds + 0.04, flat=False)
+
+    assert [change_after(0.3), change_after(1)] == [Change.NONE, Change.CUT]
+
+
+def test_colours_are_learnt_again_when_the_light_changes(monkeypatch):
+    uptakes, log_odds = [], ColourModel.log_odds
+    monkeypatch.setattr(ColourModel, "log_odds", lambda *given: uptakes.append(given[-1]) or log_odds(*given))
+    detector, images = Detector(), [disc_scene((0.3 + 0.01 * index, 0.5)) for index in range(21)]
+    for image in [*images[:-1], cv2.convertScaleAbs(images[-1], alpha=0.6)]:
+        detector(image)
+    assert uptakes[-2] < 0.1 < 0.5 <= uptakes[-1]
