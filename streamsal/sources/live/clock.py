@@ -28,8 +28,12 @@ class LiveClock:
         self._offset, self.rtp = None, rtp
 
     def showing(self, moment: float) -> Fraction:
-        """The time that the picture has reached, which is taken as at least half way through its frame."""
-        return self._last + min(max(self.elapsed(moment) - self._last_arrival, self._step / 2), self._step)
+        """The time that the sender's picture has reached.
+
+        FFmpeg hands a frame over when the next one begins, and that one is on average half over.
+        """
+        within = min(max(self.elapsed(moment) - self._last_arrival, self._step / 2), self._step)
+        return self._last + self._step + within
 
     def translated(self, stamp: Fraction | None, moment: float) -> Fraction | None:
         """The time of a stamp, unless it is missing or cannot be on the same clock as the last frame's."""
