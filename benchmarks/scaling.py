@@ -20,7 +20,7 @@ from harness import (
 JOBS = ["run --raw", "run -o a.mp4 --annotations a.xml", "retarget --aspect 9:16"]
 SERIAL = {
     "Reader": ["convert"],
-    "Follower": ["subject/flow", "subject/camera", "subject/memory", "subject/colours", "cuts"],
+    "Estimate": ["subject/flow", "subject/camera", "subject/memory", "subject/colours", "cuts"],
     "Caller": ["enlarge", "draw"],
 }
 
