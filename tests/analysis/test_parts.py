@@ -11,7 +11,7 @@ from streamsal.analysis.methods.pisa import _FusedContrast
 from streamsal.analysis.shots import Change, ShotWatcher
 from streamsal.analysis.subject.colours import ColourModel
 from streamsal.analysis.subject.motion import MotionMeter
-from streamsal.analysis.subject.settings import MotionSettings
+from streamsal.analysis.subject.settings import MotionSettings, Span
 
 
 def test_clusters_that_are_far_out_by_both_measures_lose_their_structure_contrast():
@@ -47,3 +47,13 @@ def test_colours_are_learnt_again_when_the_light_changes(monkeypatch):
     for image in [*images[:-1], cv2.convertScaleAbs(images[-1], alpha=0.6)]:
         detector(image)
     assert uptakes[-2] < 0.1 < 0.5 <= uptakes[-1]
+
+
+def test_motion_does_not_depend_on_where_its_arrays_are_allocated():
+    subject, ungated = np.zeros((87, 153), np.float32), MotionSettings(gain=Span(-1e3, -999))
+    for seed in range(8):
+        before, after = (
+            cv2.cvtColor(backdrop((153, 87), one), cv2.COLOR_BGR2GRAY) for one in (seed, seed + 1)
+        )
+        kept = [MotionMeter(ungated, before, 0).measure(after, 0.04, subject, relit=False) for _ in range(12)]
+        assert len({motion.evidence.tobytes() for motion in kept}) == 1

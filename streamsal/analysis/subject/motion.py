@@ -12,7 +12,7 @@ from streamsal.analysis.subject.background import SAMPLED, BackgroundMotion, med
 from streamsal.analysis.subject.curves import ramp
 from streamsal.analysis.subject.settings import MotionSettings
 from streamsal.image.tones import tone_matched
-from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.kernels.arrays import Bytes, Floats, floats
 from streamsal.pipeline.timing import lap
 
 UNIT_SECONDS = 1 / 24
@@ -48,6 +48,8 @@ class MotionMeter:
         self._flow.setFinestScale(0)
         self._flow.setGradientDescentIterations(6)
         self._places = np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
+        # OpenCV rounds a magnitude by where in memory it lies, so these always start on a cache line.
+        self._parts, self._speed = [floats(height, width), floats(height, width)], floats(height, width)
         self._background = BackgroundMotion(height, width)
 
     def measure(self, grey: Bytes, time: float, subject: Floats, *, relit: bool) -> Motion:
@@ -72,7 +74,8 @@ class MotionMeter:
             gain = (camera_error - flow_error) * self._was_in_view(camera)
         units = (time - then) / UNIT_SECONDS
         own = (flow - camera) * (1 / units)
-        speed = cv2.magnitude(*cv2.split(own)) + 1e-6
+        across, down = cv2.split(own, self._parts)
+        speed = cv2.magnitude(across, down, self._speed) + 1e-6
         evidence = np.power(speed, self._settings.speed_power, dtype=np.float32) * ramp(
             _pooled(gain), *self._settings.gain
         )
