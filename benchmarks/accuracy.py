@@ -1,5 +1,6 @@
 """Scores of the methods, the PISA paper's component study, and the subject stage's ablation."""
 
+from dataclasses import replace
 from multiprocessing import get_context
 
 import numpy as np
@@ -30,11 +31,15 @@ ABLATIONS = {
     "The subject's travel": SubjectSettings(motion=MotionSettings(travel_speed=1e9)),
     "The colour model": SubjectSettings(colour_weight=0.0),
     "Nearness": SubjectSettings(nearness_weight=0.0, bias=1.2),
-    "The carried belief": SubjectSettings(belief_weight=0.0, belief_seconds=1e-6),
+    "The carried belief": SubjectSettings(
+        belief_weight=0.0, rough=replace(SubjectSettings().rough, seconds=1e-6)
+    ),
 }
 
 
 class Blank:
+    rough = True
+
     def prepare(self, height, width):
         return lambda image: np.zeros((height // 3, width // 3), np.float32)
 

@@ -11,7 +11,7 @@ from harness import SIZES, arguments, heading, images, row, scratch_folder, seco
 
 import streamsal
 
-CASES = [("fpisa", True), ("fpisa", False), ("pisa", True), ("pisa", False), ("sbd", True), ("sbd", False)]
+CASES = [(method, raw) for method in ("fpisa", "pisa", "sbd", "net") for raw in (True, False)]
 
 
 def milliseconds(detector, frames):

@@ -1,4 +1,4 @@
-"""Find the subject of a video on a CPU, with no weights to download."""
+"""Find the subject of a video on a CPU, with nothing to download."""
 
 import concurrent.futures.thread  # noqa: F401 - Python refuses this import once the main thread has ended.
 from importlib import import_module
@@ -15,7 +15,7 @@ from streamsal.errors import (
 
 if TYPE_CHECKING:
     from streamsal.analysis.detector import Detector, saliency
-    from streamsal.analysis.methods import FPisa, Method, Pisa, Sbd
+    from streamsal.analysis.methods import FPisa, Method, Net, Pisa, Sbd
     from streamsal.api import batch, retarget, run, stream
     from streamsal.jobs.batch.tasks import Outcome
     from streamsal.pipeline.report import Progress
@@ -29,6 +29,7 @@ __all__ = [
     "FPisa",
     "Frame",
     "Method",
+    "Net",
     "Outcome",
     "OutputError",
     "Pisa",
@@ -52,6 +53,7 @@ _HOMES = {
     "Frame": "tracking.frame",
     "Method": "analysis.methods",
     "Outcome": "jobs.batch.tasks",
+    "Net": "analysis.methods",
     "Pisa": "analysis.methods",
     "Progress": "pipeline.report",
     "Sbd": "analysis.methods",

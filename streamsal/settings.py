@@ -14,10 +14,13 @@ if TYPE_CHECKING:
     from streamsal.analysis.methods import Method
 
 Address = str | int | os.PathLike[str]
-MethodName = Literal["fpisa", "pisa", "sbd"]
+MethodName = Literal["fpisa", "pisa", "sbd", "net"]
 ViewName = Literal["overlay", "map", "outline", "spotlight", "cutout", "split"]
 ModeName = Literal["crop", "pad", "warp"]
 Transport = Literal["tcp", "udp"]
+
+WHOLE_OUTLINE_VIEWS = ("cutout",)
+"""These are useless with only a part of the subject, so they take `net` unless a method is named."""
 
 MOST_PIXELS = 250_000_000
 """The largest frame: above 16K video and 200-megapixel pictures, and just within FFmpeg's reach."""
@@ -121,6 +124,12 @@ class AnalysisSettings:
             not (self.raw and self.soft),
             "Choose raw or soft: the soft map comes from the subject stage, which raw turns off.",
         )
+
+    @property
+    def name(self) -> str:
+        """As the console and the window show it."""
+        method = self.method if isinstance(self.method, str) else type(self.method).__name__
+        return f"{method} raw" if self.raw else method
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -11,14 +11,16 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.enlarge import Estimate, Fitter
-from streamsal.analysis.methods import Method, chosen_method
+from streamsal.analysis.methods import Method, Net, chosen_method
+from streamsal.analysis.methods.protocol import mapped
 from streamsal.analysis.shots import Change, ShotWatcher
-from streamsal.analysis.subject.appearance import Appearance, appearance_of
+from streamsal.analysis.subject.net_stage import NetStage
+from streamsal.analysis.subject.rough_stage import RoughStage
 from streamsal.analysis.subject.settings import SubjectSettings
-from streamsal.analysis.subject.stage import SubjectStage, finished
-from streamsal.errors import UsageError
-from streamsal.image.picture import Box, Encoding, Picture, resize
-from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.analysis.subject.stage import Scaled, Stage
+from streamsal.analysis.subject.trusting_stage import TrustingStage
+from streamsal.image.picture import Box, Encoding, Picture, resized
+from streamsal.kernels.arrays import Bytes, Floats, floats
 from streamsal.pipeline.timing import lap
 from streamsal.settings import AnalysisSettings
 
@@ -39,7 +41,8 @@ class Observation(NamedTuple):
     """The frame as BGR on the subject stage's grid."""
     content: Box
     flat: bool
-    finding: Estimate | Appearance
+    finding: object
+    """The `Estimate` of a raw or flat frame, and otherwise what the stage takes."""
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
@@ -67,11 +70,12 @@ class Analyser:
         self._settings, self._subject = settings, subject or SubjectSettings()
         method = settings.method
         self._buffers = _shared_buffers(method) if isinstance(method, str) else _Buffers(method)
+        self._stage_kind = _stage_for(chosen_method(method))
         self.reset()
 
     def reset(self) -> None:
         self._watcher = ShotWatcher()
-        self._stage: SubjectStage | None = None
+        self._stage: Stage[Any] | None = None
 
     def observe(self, picture: Picture, content: Box) -> Observation:
         """Run the method. Several threads may do this at once."""
@@ -84,18 +88,15 @@ class Analyser:
         )
         flat = all(np.ptp(channel) <= _FLAT_LEVELS for channel in cv2.split(cells))
         lap("shrink")
-        saliency = (
-            np.zeros(cells.shape[:2], np.float32)
-            if flat
-            else _checked(self._buffers.mapper(height, width)(image))
-        )
-        lap("method")
+        if flat:
+            return Observation(cells, content, flat, self._fit(cells, floats(*cells.shape[:2]), content))
+        mapper = self._buffers.mapper(height, width)
         if self._settings.raw:
-            guide = cells if saliency.shape == cells.shape[:2] else _resized(image, saliency.shape)
-            return Observation(cells, content, flat, self._fit(guide, saliency, content, (0, 1)))
-        appearance = appearance_of(self._subject, cells, _resized(saliency, cells.shape[:2]))
-        lap("subject/enclosure")
-        return Observation(cells, content, flat, appearance)
+            saliency = mapped(mapper, image)
+            guide = cells if saliency.shape == cells.shape[:2] else resized(image, saliency.shape)
+            return Observation(cells, content, flat, self._fit(guide, saliency, content))
+        finding = self._stage_kind.finding(self._subject, Scaled(picture, content, image, cells), mapper)
+        return Observation(cells, content, flat, finding)
 
     def estimate(self, seen: Observation, time: float) -> Estimate:
         """Finish a frame. Frames must come in order, with rising times."""
@@ -104,19 +105,16 @@ class Analyser:
         if isinstance(seen.finding, Estimate):
             return replace(seen.finding, cut=change is Change.CUT)
         stage = self._stage
-        if seen.flat:
-            belief = np.zeros(seen.cells.shape[:2], np.float32)
-        elif stage is None or change is Change.CUT or stage.belief.shape != seen.cells.shape[:2]:
-            self._stage = SubjectStage(self._subject, seen.cells, seen.finding, time)
-            belief = self._stage.belief
-        else:
-            if change is not Change.BLIND:
-                stage.advance(seen.cells, seen.finding, time, relit=change is Change.RELIT)
-            belief = stage.belief
-        saliency, ramp = finished(self._subject, belief, soft=self._settings.soft)
+        if stage is None or change is Change.CUT or stage.belief.shape != seen.cells.shape[:2]:
+            stage = self._stage = self._stage_kind(self._subject, seen.cells, seen.finding, time)
+        elif change is not Change.BLIND:
+            stage.advance(seen.cells, seen.finding, time, relit=change is Change.RELIT)
+        saliency, ramp = stage.finished(soft=self._settings.soft)
         return replace(self._fit(seen.cells, saliency, seen.content, ramp), cut=change is Change.CUT)
 
-    def _fit(self, guide: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float]) -> Estimate:
+    def _fit(
+        self, guide: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float] = (0, 1)
+    ) -> Estimate:
         estimate = self._buffers.fitter(*saliency.shape)(guide, saliency, content, ramp)
         lap("enlarge")
         return estimate
@@ -130,22 +128,7 @@ class Analyser:
         self.reset()
 
 
-def _checked(saliency: Floats) -> Floats:
-    """A caller's method may return anything."""
-    saliency = np.asarray(saliency)
-    if (
-        saliency.ndim != 2
-        or not saliency.size
-        or saliency.dtype.kind not in "fb"
-        or not 0 <= saliency.min() <= saliency.max() <= 1.001
-    ):
-        raise UsageError("A method must return a two-dimensional array of floats from 0 to 1.")
-    return saliency.astype(np.float32, copy=False)
-
-
-def _resized(source: Any, shape: tuple[int, ...]) -> Any:
-    if source.shape[:2] == shape:
-        return source
-    target = np.empty((*shape, *source.shape[2:]), source.dtype)
-    resize(source, target)
-    return target
+def _stage_for(method: Method) -> type[Stage[Any]]:
+    if isinstance(method, Net):
+        return NetStage
+    return RoughStage if getattr(method, "rough", False) else TrustingStage

@@ -19,7 +19,7 @@ _ASSUMED_INTERVAL = 1 / 25
 class Detector:
     """Finds the subject in successive frames. It remembers earlier ones, and serves one thread at a time.
 
-    `method` is "fpisa", "pisa", "sbd" or a `Method`. With `raw`, each map is the method's own and
+    `method` is "fpisa", "pisa", "sbd", "net" or a `Method`. With `raw`, each map is the method's own and
     nothing is remembered. With `soft`, the steady map is graded instead of nearly binary.
     """
 

@@ -51,7 +51,7 @@ def _top(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Show the version and exit.")] = False,
 ) -> None:
-    """Find the subject of a video on a CPU, with no weights to download."""
+    """Find the subject of a video on a CPU, with nothing to download."""
     if version or not context.invoked_subcommand:
         print(f"streamsal {__version__}" if version else context.get_help())
         raise typer.Exit(0 if version else WRONG_USAGE)

@@ -58,6 +58,8 @@ def watch_batch(folder: Path, out: Path, settings: BatchSettings, *, quiet: bool
     bars, stop = _Bars(quiet=quiet), threading.Event()
     with stopping_by_signal(stop.set), nullcontext() if bars.display.disable else bars.display:
         outcomes = run_batch(folder, out, settings, bars.show, stop)
+    if not quiet:
+        say(f"Method: {settings.job.analysis.name}")
     return _summarise(outcomes, quiet=quiet)
 
 

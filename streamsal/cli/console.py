@@ -10,6 +10,7 @@ from rich.console import Group, RenderableType
 from rich.live import Live
 from rich.progress_bar import ProgressBar
 from rich.table import Table
+from rich.text import Text
 
 from streamsal.cli.signals import stopping_by_signal
 from streamsal.cli.status import DAMAGED, DONE
@@ -73,7 +74,12 @@ def _progress_line(report: Report) -> str:
 
 def _dashboard(report: Report) -> RenderableType:
     bar = ProgressBar(report.progress.expected, report.frames, width=48)
-    return Group(_progress_line(report), bar, "", stage_table(report) if report.stages else "")
+    return Group(
+        _progress_line(report),
+        bar,
+        Text(f"Method: {report.method()}"),
+        stage_table(report) if report.stages else "",
+    )
 
 
 @contextmanager
@@ -104,11 +110,14 @@ def _warn(text: str) -> None:
 def watch(job: Job, settings: JobSettings, *, quiet: bool) -> int:
     """Perform a job in view of the user, and return the exit status."""
     report, stop = Report(on_note=_warn), threading.Event()
+    report.method = lambda: settings.analysis.name
     if not quiet:
         announce_compiling()
     with stopping_by_signal(stop.set), nullcontext() if quiet else _showing(report):
         written = perform(job, settings, report, stop)
     if not quiet:
+        if "method" in report.stages:
+            say(f"Method: {report.method()}")
         if report.frames > 1:
             console.print(stage_table(report))
             say(f"{report.frames} frames, {_counts(report)}", "bold")

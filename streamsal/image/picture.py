@@ -4,13 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import cv2
 import numpy as np
 
 from streamsal.kernels import colour
 from streamsal.kernels.arrays import Bytes, Floats
+
+Array = TypeVar("Array", Bytes, Floats)
 
 
 class Box(NamedTuple):
@@ -155,3 +157,12 @@ def resize(source: Bytes | Floats, target: Bytes | Floats) -> None:
         half = (source.shape[1] // 2, source.shape[0] // 2)
         source = cv2.resize(source, half, interpolation=cv2.INTER_LINEAR)  # type: ignore[assignment]
     cv2.resize(source, (width, height), target, interpolation=cv2.INTER_LINEAR)
+
+
+def resized(source: Array, shape: tuple[int, ...]) -> Array:
+    """The array with this height and width: itself if it has them."""
+    if source.shape[:2] == shape:
+        return source
+    target = np.empty_like(source, shape=(*shape, *source.shape[2:]), order="C")
+    resize(source, target)
+    return target

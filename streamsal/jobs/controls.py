@@ -33,18 +33,15 @@ class RunControls:
 
     def __init__(self, analysis: AnalysisSettings, view: ViewSettings) -> None:
         self.analyser, self._view = Analyser(analysis), view
-        self._wanted = self._running = analysis
+        self._wanted = self.running = analysis
         self._compilers: list[subprocess.Popen[bytes]] = []
         self._compiled = [analysis]
         self._paused_on: tuple[Frame, AnalysisSettings, Frame] | None = None
 
     @property
     def status(self) -> str:
-        pending = "" if self._wanted == self._running else " (preparing)"
-        method = self._wanted.method
-        name = method if isinstance(method, str) else type(method).__name__
-        raw = " raw" if self._wanted.raw else ""
-        return f"{name}{raw}{pending}   {self._view.view} {self._view.opacity:.0%}"
+        pending = "" if self._wanted == self.running else " (preparing)"
+        return f"{self._wanted.name}{pending}   {self._view.view} {self._view.opacity:.0%}"
 
     def press(self, key: str) -> None:
         view, wanted = self._view, self._wanted
@@ -78,18 +75,18 @@ class RunControls:
         analyser = Analyser(analysis)
         analyser.warm_up()
         if analysis == self._wanted:
-            self.analyser, self._running = analyser, analysis
+            self.analyser, self.running = analyser, analysis
 
     def draw(self, frame: Frame, /, *, paused: bool) -> Rendered:
         held, analysis, shown = self._paused_on or (None, None, frame)
         if held is not frame or not paused:
             shown = frame
-        elif analysis != self._running:
-            analyser, original = Analyser(self._running), frame.source
+        elif analysis != self.running:
+            analyser, original = Analyser(self.running), frame.source
             shown = Frame(
                 original, analyser.estimate(analyser.observe(original.picture, original.content), 0)
             )
-        self._paused_on = frame, self._running, shown
+        self._paused_on = frame, self.running, shown
         return render(shown, self._view)
 
     def close(self) -> None:

@@ -14,6 +14,7 @@ def run(session: Session) -> None:
     )
     feed = session.open()
     source, controls = feed.info, RunControls(settings.analysis, settings.view)
+    session.report.method = lambda: controls.running.name
     default = session.default_output(source, "saliency")
     outputs = [default] if default else [*session.outputs.values()]
 

@@ -40,7 +40,7 @@ class Session:
         staging: Staging,
         parts: ExitStack,
     ) -> None:
-        self.settings, self._report, self._stop = settings, report, Stop(stop)
+        self.settings, self.report, self._stop = settings, report, Stop(stop)
         self._staging, self._parts = staging, parts
         self._ending = Ending()
         self.outputs = checked_outputs(settings, staging)
@@ -50,7 +50,7 @@ class Session:
         feed = self._parts.enter_context(Feed(self.settings.source, self.settings.reading, self._stop))
         self._staging.protect(feed.info.pictures)
         for note in feed.info.notes:
-            self._report.note(note)
+            self.report.note(note)
         return feed
 
     def shows_window(self, source: SourceInfo) -> bool:
@@ -67,7 +67,7 @@ class Session:
     def attach(self, source: SourceInfo, open_sink: Callable[[Context], AnySink]) -> AnySink:
         """Open a sink, which is closed when the job ends, however it ends."""
         with write_errors_explained():
-            sink = open_sink(Context(source, self.settings, self._report.note, self._stop))
+            sink = open_sink(Context(source, self.settings, self.report.note, self._stop))
         self._parts.callback(self._close, sink)
         return sink
 
@@ -84,7 +84,7 @@ class Session:
         last: bool = True,
     ) -> None:
         """Write every item to every sink. A pass that is not the `last` writes no file."""
-        self._report.begin_pass(activity, feed.info.expected_frames, feed.status)
+        self.report.begin_pass(activity, feed.info.expected_frames, feed.status)
         try:
             for item in items:
                 with recording(item.source.laps), write_errors_explained():
@@ -92,12 +92,12 @@ class Session:
                         sink.write(item)
                 if last:
                     self._staging.mark_worth_keeping()
-                self._report.count(item.source.laps, item.source.arrived)
+                self.report.count(item.source.laps, item.source.arrived)
         except StoppedError as error:
             mere_preview = last and self.settings.show and not self._staging.all
             if not (feed.info.live or mere_preview):  # Stopping is how those two end.
                 raise
-            if not self._report.frames:
+            if not self.report.frames:
                 raise _NothingToKeepError from error
         self._ending = feed.ending() if last else Ending()
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar, get_type_hints
 from streamsal.errors import require_choice
 from streamsal.options.parsing import parse_list
 from streamsal.options.table import BatchOptions, Option, PathName, RunOptions
-from streamsal.settings import PRODUCTS, Address, BatchSettings, JobSettings, NamedOutput
+from streamsal.settings import PRODUCTS, WHOLE_OUTLINE_VIEWS, Address, BatchSettings, JobSettings, NamedOutput
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -34,7 +34,9 @@ def options_in(group: type) -> dict[str, Declared]:
     declared = {name: (hint.__metadata__[0], hint.__origin__) for name, hint in hints.items()}
     return {
         name: Declared(
-            option, kind, False if kind is bool else None if option.setting else DEFAULTS.get(name)
+            option,
+            kind,
+            False if kind is bool else None if option.setting or option.automatic else DEFAULTS.get(name),
         )
         for name, (option, kind) in declared.items()
     }
@@ -70,6 +72,8 @@ def job_settings(group: type, source: Address, given: Mapping[str, Any]) -> JobS
             outputs[name] = NamedOutput(option.output, os.fspath(value))
         else:
             values[option.setting or name] = option.parse(value) if option.parse else value
+    if values.get("view") in WHOLE_OUTLINE_VIEWS:
+        values.setdefault("method", "net")
     parts = {name: kind(**_fields_among(kind, values)) for name, kind in _PARTS.items()}
     return JobSettings(**_fields_among(JobSettings, values) | parts, source=source, outputs=outputs)
 

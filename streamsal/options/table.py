@@ -29,6 +29,8 @@ class Option:
     choices: Collection[str] = ()
     repeatable: bool = False
     short: str | None = None
+    automatic: bool = False
+    """Its default depends on other options."""
     setting: str | None = None
     """The field that it sets, if that has another name."""
     output: str | None = None
@@ -68,7 +70,10 @@ class WatchOptions(TypedDict, total=False):
 
 
 class MethodOptions(TypedDict, total=False):
-    method: Annotated[str | Method, Option(f"The saliency method: {METHOD_NAMES}.", "NAME")]
+    method: Annotated[
+        str | Method | None,
+        Option(f"One of {METHOD_NAMES}. By default fpisa, and net for a cutout.", "NAME", automatic=True),
+    ]
     raw: Annotated[bool, Option("The method's own map for each frame, without the subject stage.")]
 
 

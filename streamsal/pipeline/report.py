@@ -75,6 +75,8 @@ class Report:
         self._on_progress, self._on_note = on_progress, on_note
         self.progress = Progress("Opening", 0, None)
         self.status: Callable[[], Status] = Status
+        self.method: Callable[[], str] = str
+        """The name of the method in use, which a key can change."""
         self.latency = Durations()
         """From a frame's last packet being read to its outputs being written."""
         self.stages: dict[str, Durations] = {}

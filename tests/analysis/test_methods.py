@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 from scenes import SAMPLES, centre_of, disc_mask, disc_scene, moving_disc, overlap
 
 import streamsal
-from streamsal import Detector, FPisa, Pisa, Sbd
+from streamsal import Detector, FPisa, Net, Pisa, Sbd
 
 
 @pytest.fixture(
-    params=[(method, raw) for method in ("fpisa", "pisa", "sbd") for raw in (True, False)], ids=str
+    params=[(method, raw) for method in ("fpisa", "pisa", "sbd", "net") for raw in (True, False)], ids=str
 )
 def chosen(request):
     return dict(zip(("method", "raw"), request.param, strict=True))
@@ -151,7 +151,9 @@ def test_a_callers_own_method(clip, raw):
     )
 
 
-@pytest.mark.parametrize(("method", "shortest"), [(FPisa(), 18), (Pisa(), 6), (Sbd(), 64)], ids=type)
+@pytest.mark.parametrize(
+    ("method", "shortest"), [(FPisa(), 18), (Pisa(), 6), (Sbd(), 64), (Net(), 3)], ids=type
+)
 def test_sizes_are_checked_before_a_kernel_sees_them(method, shortest):
     for size in ((shortest - 1, 200), (200, shortest - 1), (0, 0), (100.5, 100), (10**5, 10**5)):
         with pytest.raises(streamsal.UsageError):

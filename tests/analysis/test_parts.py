@@ -9,9 +9,9 @@ from scenes import backdrop, disc_scene
 from streamsal import Detector, Pisa
 from streamsal.analysis.methods.pisa import _FusedContrast
 from streamsal.analysis.shots import Change, ShotWatcher
-from streamsal.analysis.subject.colours import ColourModel
 from streamsal.analysis.subject.motion import MotionMeter
 from streamsal.analysis.subject.settings import MotionSettings, Span
+from streamsal.kernels import votes
 
 
 def test_clusters_that_are_far_out_by_both_measures_lose_their_structure_contrast():
@@ -41,8 +41,8 @@ def test_a_shot_survives_a_short_blank_and_not_a_long_one():
 
 
 def test_colours_are_learnt_again_when_the_light_changes(monkeypatch):
-    uptakes, log_odds = [], ColourModel.log_odds
-    monkeypatch.setattr(ColourModel, "log_odds", lambda *given: uptakes.append(given[-1]) or log_odds(*given))
+    uptakes, add_votes = [], votes.add_votes
+    monkeypatch.setattr(votes, "add_votes", lambda *given: uptakes.append(given[3]) or add_votes(*given))
     detector, images = Detector(), [disc_scene((0.3 + 0.01 * index, 0.5)) for index in range(21)]
     for image in [*images[:-1], cv2.convertScaleAbs(images[-1], alpha=0.6)]:
         detector(image)

@@ -113,7 +113,7 @@ def test_mistakes_are_named(cli, pictures):
 def test_bench_lists_each_methods_stages(cli, clip):
     assert "superpixels" in cli("bench", "--max-frames", 3, "--method", "sbd")
     figures = json.loads(cli("bench", clip, "--max-frames", 8, "--json", "-", "--quiet"))
-    assert (figures["width"], list(figures["methods"])) == (320, ["fpisa", "pisa", "sbd"])
+    assert (figures["width"], list(figures["methods"])) == (320, ["fpisa", "pisa", "sbd", "net"])
     assert {"method/clusters", "subject/flow", "enlarge"} <= figures["methods"]["pisa"]["stages"].keys()
 
 

@@ -1,6 +1,7 @@
 """PISA and F-PISA: Wang, Lin, Lu, Li and Shi, IEEE Transactions on Image Processing, 2015."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -24,6 +25,8 @@ _LONGEST_SIDE = 8192
 @dataclass(frozen=True, kw_only=True)
 class _Settings:
     """What PISA and F-PISA share. Lengths are pixels of the picture that is clustered."""
+
+    rough: ClassVar[bool] = True
 
     colour: bool = True
     """Use colour contrast."""

@@ -8,6 +8,7 @@ import numpy as np
 
 from streamsal.errors import UsageError, require
 from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.pipeline.timing import lap
 
 Mapper = Callable[[Bytes], Floats]
 """Takes a BGR working picture and returns its saliency from 0 to 1, at that size or a smaller one.
@@ -18,7 +19,11 @@ The result may be a buffer that the next call overwrites. It must not depend on 
 
 @runtime_checkable
 class Method(Protocol):
-    """A saliency method with its settings."""
+    """A saliency method with its settings.
+
+    The subject stage trusts a method's map, and only steadies it. A method whose map is mere contrast
+    says so with an attribute `rough = True`, and the stage then builds a whole subject from it.
+    """
 
     def prepare(self, height: int, width: int) -> Mapper:
         """Allocate what pictures of this size need. Each thread prepares a mapper of its own."""
@@ -50,3 +55,17 @@ def guarded(mapper: Mapper, height: int, width: int) -> Mapper:
         return mapper(image)
 
     return checking
+
+
+def mapped(mapper: Mapper, image: Bytes) -> Floats:
+    """The map of `image`, checked, since a caller's method may return anything."""
+    saliency = np.asarray(mapper(image))
+    require(
+        saliency.ndim == 2
+        and saliency.size
+        and saliency.dtype.kind in "fb"
+        and 0 <= saliency.min() <= saliency.max() <= 1.001,
+        "A method must return a two-dimensional array of floats from 0 to 1.",
+    )
+    lap("method")
+    return saliency.astype(np.float32, copy=False)

@@ -1,6 +1,7 @@
 """Spaces of Background-based Distribution: Zhao, Li, Ding, Huang and Zeng, IEEE SPL, 2016."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 import cv2
 import numpy as np
@@ -28,6 +29,8 @@ _GROUPS = np.array([[1, 0, 1, 0], [1, 0, 0, 1], [0, 1, 1, 0], [0, 1, 0, 1]], np.
 @dataclass(frozen=True, kw_only=True)
 class Sbd:
     """SBD, which finds the patches that are least like those along the border."""
+
+    rough: ClassVar[bool] = True
 
     patch_size: int = 3
     """The side of a patch, in pixels of each scale."""

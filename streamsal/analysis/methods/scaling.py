@@ -16,3 +16,7 @@ def stretched(values: Floats) -> Floats:
 def sharpened(values: Floats, slope: float) -> Floats:
     """A sigmoid about the middle of the values' range, stretched to reach 0 and 1."""
     return stretched(np.tanh(slope / 2 * (stretched(values) - 0.5)))
+
+
+def logistic(log_odds: Floats) -> Floats:
+    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds), np.float32)

@@ -1,12 +1,11 @@
-"""The part of the subject stage that needs no other frame, so that any thread can do it."""
+"""What one frame says of the subject, given the map of a rough method."""
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from streamsal.analysis.subject import cues
-from streamsal.analysis.subject.colours import colour_codes
+from streamsal.analysis.subject.colours import colour_codes, lab_planes
 from streamsal.analysis.subject.curves import ramp_of_one, rescaled
 from streamsal.analysis.subject.edges import EdgeFilter
 from streamsal.analysis.subject.enclosure import barriers_of
@@ -26,8 +25,7 @@ class Appearance:
 
 def appearance_of(settings: SubjectSettings, image: Bytes, method_map: Floats) -> Appearance:
     """From a small BGR `image` and the method's map of the same size."""
-    constants, lab = settings.appearance, np.empty((3, *method_map.shape), np.uint8)
-    cv2.split(cv2.cvtColor(image, cv2.COLOR_BGR2Lab), list(lab))
+    constants, lab = settings.appearance, lab_planes(image)
     broad, barriers = EdgeFilter(lab, constants.broad), barriers_of(lab, constants.centre_falloff)
     enclosure = barriers * (1 / max(float(barriers.max()), 1))
     evidence = rescaled(broad(cues.appearance(settings, method_map, enclosure)), constants.scaling)

@@ -1,4 +1,4 @@
-"""Where the cues meet. Other files measure each cue, and this one weighs them against each other.
+"""Where the cues for a rough method meet. Other files measure each cue, and this one weighs them.
 
     the method's map ─┐
     enclosure ────────┴─▶ appearance ─┐
@@ -10,8 +10,6 @@ Every array is a map on the stage's grid.
 """
 
 from typing import cast
-
-import numpy as np
 
 from streamsal.analysis.subject.curves import rescaled
 from streamsal.analysis.subject.settings import SubjectSettings
@@ -51,11 +49,3 @@ def log_odds(
     if belief is not None:
         odds += settings.belief_weight * (belief - 0.5)
     return odds
-
-
-def next_belief(
-    settings: SubjectSettings, carried: Floats, fresh: Floats, uptake: float, surprise: Floats
-) -> Floats:
-    """The last belief gives way to this frame's at the rate `uptake`, and faster where the flow failed."""
-    rate = np.minimum(uptake + surprise * (1 / settings.stale_surprise), 1)
-    return carried + rate * (fresh - carried)

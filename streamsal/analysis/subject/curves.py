@@ -20,10 +20,6 @@ def ramp_of_one(value: float, low: float, high: float) -> float:
     return min(max((value - low) / (high - low), 0), 1)
 
 
-def logistic(log_odds: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.tanh(0.5 * log_odds), np.float32)
-
-
 def uptake(elapsed: float, seconds: float, age: float | None = None) -> float:
     """The weight of new evidence in a memory of that many `seconds`, whatever the frame rate.
 

@@ -7,8 +7,9 @@ import numpy as np
 
 from streamsal.analysis.subject.curves import off_centre, ramp, ramp_of_one, uptake
 from streamsal.analysis.subject.edges import EdgeFilter
-from streamsal.analysis.subject.motion import Motion, pulled
+from streamsal.analysis.subject.motion import pulled
 from streamsal.analysis.subject.settings import MotionSettings
+from streamsal.analysis.subject.stage import Step
 from streamsal.kernels.arrays import Floats, floats
 
 
@@ -31,13 +32,12 @@ class MotionMemory:
             + self._travel_speed / self._settings.travel_speed
         ) ** 2
 
-    def carry(self, motion: Motion) -> None:
-        """Move the memory along the flow."""
+    def advance(self, step: Step, smooth: EdgeFilter, subject: Floats) -> None:
+        """Move the memory along the flow and take in a frame, to which `subject` has been carried."""
+        settings, motion, elapsed = self._settings, step.motion, step.elapsed
         self.moved = pulled(self.moved, motion.origins)
-
-    def update(self, motion: Motion, smooth: EdgeFilter, subject: Floats, elapsed: float) -> None:
-        """Take in a frame, once the memory and `subject` have been carried to it."""
-        settings = self._settings
+        if step.relit:
+            return
         moving = smooth(motion.evidence) * self._centre
         peak = float(moving.max())
         activity = ramp_of_one(peak, *settings.activity)

@@ -40,12 +40,12 @@ def pulled(values: Floats, origins: Floats) -> Floats:
 
 
 class MotionMeter:
-    def __init__(self, settings: MotionSettings, grey: Bytes, time: float) -> None:
+    def __init__(self, settings: MotionSettings, grey: Bytes, time: float, flow_level: int = 0) -> None:
         self._settings = settings
         height, width = grey.shape
         self._past = deque([(time, grey)], maxlen=16)
         self._flow = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST)
-        self._flow.setFinestScale(0)
+        self._flow.setFinestScale(flow_level)
         self._flow.setGradientDescentIterations(6)
         self._places = np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
         # OpenCV rounds a magnitude by where in memory it lies, so these always start on a cache line.

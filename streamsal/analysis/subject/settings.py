@@ -30,6 +30,20 @@ class Scaling(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
+class Steadying:
+    """How a stage carries its belief from frame to frame, and turns it into a map."""
+
+    seconds: float
+    stale_surprise: float
+    """Grey levels of unexplained change at which the carried belief counts for nothing."""
+    edge: Span
+    """The beliefs that the final sharpening turns into 0 and 1."""
+    ceiling: float = 1.0
+    flow_level: int = 0
+    """How many times the grid is halved for the flow."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class AppearanceSettings:
     method_power: float = 0.4
     """Methods mark a subject's most striking part. A root brings out the rest."""
@@ -89,6 +103,33 @@ class ColourSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class CloseupSettings:
+    side: int
+    margin: float
+    frame_share: Span
+    weight: float = 0.6
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetSettings:
+    closeup: CloseupSettings = CloseupSettings(side=128, margin=0.12, frame_share=Span(0.25, 0.5))
+    first_closeup: CloseupSettings = CloseupSettings(side=192, margin=0.2, frame_share=Span(1, 2))
+    steadying: Steadying = Steadying(seconds=0.04, stale_surprise=10.0, edge=Span(0.3, 0.7), flow_level=1)
+    sure: float = 3.0
+    large_share: Span = Span(0.15, 0.3)
+    face_share: Span = Span(0.002, 0.01)
+    cap: float = 5.3
+    distrust: float = 0.7
+    pursuit: float = 1.5
+    moved: Span = Span(0.06, 0.6)
+    nearness_cells: float = 20.0
+    motion_weight: float = 6.0
+    colour_weight: float = 1.5
+    belief_weight: float = 2.4
+    bias: float = 3.3
+
+
+@dataclass(frozen=True, kw_only=True)
 class SubjectSettings:
     appearance: AppearanceSettings = field(default_factory=AppearanceSettings)
     motion: MotionSettings = field(default_factory=MotionSettings)
@@ -100,8 +141,6 @@ class SubjectSettings:
     bias: float = 2.3
     """The log odds against a cell for which nothing speaks."""
     nearness_cells: float = 37.0
-    belief_seconds: float = 0.081
-    stale_surprise: float = 14.0
-    """Grey levels of unexplained change at which the carried belief counts for nothing."""
-    edge: Span = Span(0.24, 0.42)
-    """The beliefs that the final sharpening turns into 0 and 1."""
+    rough: Steadying = Steadying(seconds=0.081, stale_surprise=14.0, edge=Span(0.24, 0.42), ceiling=0.495)
+    trusted: Steadying = Steadying(seconds=0.08, stale_surprise=10.0, edge=Span(0.3, 0.7), flow_level=1)
+    net: NetSettings = field(default_factory=NetSettings)

@@ -1,0 +1,97 @@
+"""The stage for the network: motion chooses among the things that it finds, and a crop sharpens small ones.
+
+    the network on the whole frame ─┬─▶ rough subject ─▶ the network on a crop ─┐
+    motion, colour, the last belief ┴───────────────────────────────────────────┴─▶ next belief
+
+All are added as log odds. Motion has a say only while the camera or the subject travels.
+"""
+
+from dataclasses import dataclass
+from typing import cast
+
+import cv2
+import numpy as np
+
+from streamsal.analysis.methods import net
+from streamsal.analysis.methods.protocol import Mapper
+from streamsal.analysis.methods.scaling import logistic
+from streamsal.analysis.subject.closeup import closeup_of
+from streamsal.analysis.subject.colours import ColourModel, colour_codes, lab_planes, nearness_to
+from streamsal.analysis.subject.curves import ramp, ramp_of_one, rescaled
+from streamsal.analysis.subject.edges import EdgeFilter
+from streamsal.analysis.subject.memory import MotionMemory
+from streamsal.analysis.subject.settings import CloseupSettings, Steadying, SubjectSettings
+from streamsal.analysis.subject.stage import Scaled, Stage, Step
+from streamsal.kernels.arrays import Floats
+from streamsal.kernels.votes import Codes
+from streamsal.pipeline.timing import lap
+
+
+@dataclass(frozen=True)
+class Sighting:
+    frame: Scaled
+    log_odds: Floats
+    plainness: float
+    """1 if the subject is beyond doubt, because it is large or shows a face."""
+    codes: Codes
+    broad: EdgeFilter
+
+
+class NetStage(Stage[Sighting]):
+    @staticmethod
+    def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Sighting:
+        constants, (height, width) = settings.net, frame.image.shape[:2]
+        subject, faces = net.log_odds(frame.image, net.input_size(width, height))
+        lap("method")
+        plainness = max(
+            ramp_of_one(np.count_nonzero(subject > constants.sure) / subject.size, *constants.large_share),
+            ramp_of_one(np.count_nonzero(faces > 0) / faces.size, *constants.face_share),
+        )
+        lab = lab_planes(frame.cells)
+        log_odds = cast(Floats, cv2.resize(subject, frame.cells.shape[1::-1]))
+        sighting = Sighting(
+            frame, log_odds, plainness, colour_codes(lab), EdgeFilter(lab, settings.appearance.broad)
+        )
+        lap("subject/colours")
+        return sighting
+
+    @property
+    def _steadying(self) -> Steadying:
+        return self._settings.net.steadying
+
+    def _first_belief(self, finding: Sighting) -> Floats:
+        self._memory = MotionMemory(self._settings.motion, *finding.log_odds.shape)
+        self._colours = ColourModel(self._settings.colour)
+        return self._looked_at(finding, self._settings.net.first_closeup, 0, 0)
+
+    def _fresh_belief(self, finding: Sighting, step: Step) -> Floats:
+        constants, memory = self._settings.net, self._memory
+        memory.advance(step, finding.broad, step.carried)
+        pursuit = memory.pursuit * constants.pursuit
+        say = memory.conviction * pursuit / (1 + pursuit) * (1 - finding.plainness)
+        moved = ramp(rescaled(memory.moved, self._settings.motion.scaling), *constants.moved)
+        lap("subject/memory")
+        nearness = nearness_to(moved, constants.nearness_cells)
+        colour = self._colours.log_odds(finding.codes, (moved + step.carried) / 2, nearness, step)
+        prior = constants.motion_weight * moved + constants.colour_weight * colour
+        prior += constants.belief_weight * step.carried - constants.bias
+        lap("subject/colours")
+        return self._looked_at(finding, constants.closeup, say, cast(Floats, say * prior))
+
+    def _looked_at(
+        self, finding: Sighting, closer: CloseupSettings, say: float, prior: Floats | float
+    ) -> Floats:
+        """The network's two looks and the `prior`. As motion gains `say`, the whole frame loses it."""
+        constants = self._settings.net
+        odds = self._capped(finding.log_odds) * (1 - say * constants.distrust)
+        if closeup := closeup_of(closer, finding.frame, odds + prior):
+            odds += (
+                closeup.worth
+                * (closer.weight + (1 - closer.weight) * say)
+                * (self._capped(closeup.log_odds) - odds)
+            )
+        lap("subject/closeup")
+        return logistic(odds + prior)
+
+    def _capped(self, log_odds: Floats) -> Floats:
+        return np.clip(log_odds, -self._settings.net.cap, self._settings.net.cap)

@@ -1,0 +1,24 @@
+"""The stage for a method that is trusted: its map is steadied, and nothing is added to it."""
+
+from streamsal.analysis.methods.protocol import Mapper, mapped
+from streamsal.analysis.subject.settings import Steadying, SubjectSettings
+from streamsal.analysis.subject.stage import Scaled, Stage, Step
+from streamsal.image.picture import resized
+from streamsal.kernels.arrays import Floats
+
+
+class TrustingStage(Stage[Floats]):
+    @staticmethod
+    def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Floats:
+        # The mapper may overwrite its result.
+        return resized(mapped(mapper, frame.image), frame.cells.shape[:2]).copy()
+
+    @property
+    def _steadying(self) -> Steadying:
+        return self._settings.trusted
+
+    def _first_belief(self, finding: Floats) -> Floats:
+        return finding
+
+    def _fresh_belief(self, finding: Floats, step: Step) -> Floats:
+        return finding
