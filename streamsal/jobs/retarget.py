@@ -80,9 +80,7 @@ def retarget(session: Session) -> None:
         framings = chain.from_iterable(map(PLANNERS[reframing.mode], survey.shots))
         if crops and not (video or settings.show):
             with write_errors_explained():
-                session.attach(feed.info, crops.open).write_path(
-                    feed.info.first_index, survey.times, framings
-                )
+                session.attach(feed.info, crops.open).write_path(survey.numbers, survey.times, framings)
             return
         feed = session.open()
         content, items = survey.usual_content, map(Framed, feed.decoded(), framings)

@@ -98,6 +98,8 @@ class Survey:
     def __init__(self, aspect: float) -> None:
         self._aspect = aspect
         self.shots: list[ShotProfile] = []
+        self.numbers = array("q")
+        """Of the frames. An unreadable picture leaves a gap."""
 
     def write(self, frame: Frame) -> None:
         estimate = frame.estimate
@@ -106,6 +108,7 @@ class Survey:
         if shot is None or (estimate.cut and not shot.empty) or estimate.content != shot.content:
             self.shots.append(ShotProfile(estimate.content, self._aspect))
         self.shots[-1].add(frame)
+        self.numbers.append(frame.index)
         lap("profile")
 
     def close(self, ending: Ending) -> None:

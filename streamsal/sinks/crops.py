@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from itertools import count
 from pathlib import Path
 
 from streamsal.reframing.framing import Framed, Framing
@@ -27,9 +26,9 @@ class CropsWriter:
     def write(self, item: Framed) -> None:
         self._write_window(item.source.index, float(item.source.time), item.framing)
 
-    def write_path(self, first_index: int, times: Iterable[float], framings: Iterable[Framing]) -> None:
+    def write_path(self, numbers: Iterable[int], times: Iterable[float], framings: Iterable[Framing]) -> None:
         """Write a planned path with no frames at hand."""
-        for index, time, framing in zip(count(first_index), times, framings):
+        for index, time, framing in zip(numbers, times, framings, strict=True):
             self._write_window(index, time, framing)
 
     def _write_window(self, index: int, time: float, framing: Framing) -> None:

@@ -43,6 +43,7 @@ class SourceFrame:
     time: Fraction
     """Seconds since the source's first frame."""
     duration: Fraction
+    """In a file, until the next frame or the end of the part that was asked for."""
     picture: Picture
     content: Box
     """The part of the picture between any black bars."""
@@ -69,9 +70,9 @@ class SourceInfo:
     primaries: int
     transfer: int
     """The colour tags that a rendered video should carry, as codes of ITU-T H.273."""
-    first_index: int
     first_content: Box
     rate: Fraction
+    """At which frames usually come."""
     time_base: Fraction
     single: bool
     """There will be just one frame."""
@@ -86,7 +87,7 @@ class SourceInfo:
     """The source is on disk: reading never blocks for long, and can be repeated."""
     side_streams: tuple[SideStream, ...] = ()
     leading: Fraction = Fraction(0)
-    """How long the sound plays before the first frame."""
+    """How long the sound plays before the first frame. Below zero, the part begins within that frame."""
     pictures: tuple[Path, ...] = ()
     """Each frame's own file, if it has one."""
     notes: tuple[str, ...] = ()

@@ -43,12 +43,17 @@ class Source(ABC):
         """Release files and sockets."""
 
     def _described(
-        self, first: SourceFrame, rate: Fraction, length: float | None = None, **facts: Any
+        self,
+        first: SourceFrame,
+        rate: Fraction,
+        length: float | None = None,
+        average_rate: Fraction | None = None,
+        **facts: Any,
     ) -> SourceInfo:
         """`length` is the seconds of video, if they are stated. `facts` are further fields of the result."""
         reading, picture = self._reading, first.picture
         spans = [length and length - reading.start, reading.duration]
-        counts = [max(round(span * rate), 1) for span in spans if span]
+        counts = [max(round(span * min(rate, average_rate or rate)), 1) for span in spans if span]
         return SourceInfo(
             name=self._name,
             width=picture.width,
@@ -56,7 +61,6 @@ class Source(ABC):
             encoding=picture.encoding,
             primaries=self._normaliser.primaries,
             transfer=self._normaliser.transfer,
-            first_index=first.index,
             first_content=first.content,
             rate=rate,
             single=facts.get("still") or reading.max_frames == 1,

@@ -1,14 +1,14 @@
 """Box tracks with only the keyframes that linear interpolation needs."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from itertools import groupby
 from math import inf
 from operator import itemgetter
 from typing import NamedTuple
 
-from streamsal.tracking.frame import Frame
+from streamsal.tracking.objects import TrackedObject
 
 _TOLERANCE = 0.04
 """How far an interpolated edge may lie from the true one, as a share of the box's side."""
@@ -68,8 +68,9 @@ class BoxTracks:
             "CREATE TABLE keys (id, frame, time, x, y, width, height, last, PRIMARY KEY (id, frame))"
         )
 
-    def add(self, frame: Frame) -> None:
-        points = {found.id: Keyframe(frame.index, frame.time, found.box) for found in frame.objects}
+    def add(self, number: int, time: float, objects: Iterable[TrackedObject]) -> None:
+        """Numbers must rise. Boxes are interpolated along them."""
+        points = {found.id: Keyframe(number, time, found.box) for found in objects}
         self._end(self._runs.keys() - points.keys())
         for identity, point in points.items():
             if identity in self._runs:

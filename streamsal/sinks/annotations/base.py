@@ -55,4 +55,4 @@ class KeyframedFormat(Format):
         self.tracks = BoxTracks()
 
     def add(self, frame: Frame) -> None:
-        self.tracks.add(frame)
+        self.tracks.add(frame.index, frame.time, frame.objects)

@@ -6,10 +6,29 @@ from collections.abc import Iterable
 from streamsal import __version__
 from streamsal.sinks.annotations.base import KeyframedFormat
 from streamsal.sources.description import Ending
+from streamsal.tracking.frame import Frame
 from streamsal.tracking.keyframes import Keyframe
 
 
 class LabelStudio(KeyframedFormat):
+    """Label Studio finds a frame by time and one rate, so its numbers are not ours where the rate varies."""
+
+    _next = 0
+
+    def add(self, frame: Frame) -> None:
+        rate, source = self.source.rate, frame.source
+        first = round(source.time * rate)
+        # A frame that stays holds its boxes still, unless frames are left out on purpose.
+        last = (
+            round((source.time + source.duration) * rate) - 1
+            if self.settings.annotation.every == 1
+            else first
+        )
+        for number in (first, last):
+            if number >= self._next:
+                self.tracks.add(number, frame.time + float((number - first) / rate), frame.objects)
+                self._next = number + 1
+
     def finish(self, ending: Ending) -> None:
         regions = [self._region(identity, keyframes) for identity, keyframes in self.tracks.finish()]
         task = {
@@ -27,7 +46,7 @@ class LabelStudio(KeyframedFormat):
             "to_name": "video",
             "value": {
                 "labels": [self.label],
-                "framesCount": self.frame_count,
+                "framesCount": max(round(self.duration * self.source.rate), self._next),
                 "duration": round(self.duration, 6),
                 "sequence": [self._keyframe(key) for key in keyframes],
             },

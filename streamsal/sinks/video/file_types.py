@@ -17,6 +17,8 @@ class FileType:
     with_alpha: str | None = None
     playable_audio: frozenset[str] | None = None
     """Where players take fewer audio codecs than the container does."""
+    constant_rate: bool = False
+    """It has no stamps, so frames are repeated or dropped, and gaps in the sound are filled."""
 
 
 _MP4 = FileType(
@@ -34,7 +36,7 @@ FILE_TYPES = {
     ".mkv": FileType("matroska", "libx264", "aac", "ffv1"),
     ".webm": FileType("webm", "libvpx-vp9", "libopus", "libvpx-vp9"),
     ".ts": _TRANSPORT_STREAM,
-    ".avi": FileType("avi", "mpeg4", "aac", playable_audio=frozenset({"aac", "mp3", "ac3", "pcm"})),
+    ".avi": FileType("avi", "mpeg4", "pcm_s16le", playable_audio=frozenset(), constant_rate=True),
     ".gif": FileType("gif", "gif", None),
 }
 RTSP = FileType("rtsp", "libx264", "aac", playable_audio=frozenset())
@@ -109,9 +111,6 @@ def codec_options(
         options = {"level": "1"}
     ignored = ignored_settings(codec, encoder)
     options |= {name: value for name, value in _chosen_settings(encoder).items() if name not in ignored}
-    # The frames that x264 looks ahead are most of a job's memory.
-    if codec.name == "libx264" and not (live or encoder.preset):
-        options["x264-params"] = "rc-lookahead=4:sync-lookahead=1"
     if live and codec.name in ("libx264", "libx265"):
         options |= {"tune": "zerolatency", "forced-idr": "1"}
     if live and codec.name.startswith("libvpx"):

@@ -25,20 +25,19 @@ _LONGEST_FILL = 10 * _SAMPLE_RATE
 class _Encoded:
     """One audio stream that is decoded and encoded again."""
 
-    def __init__(self, output: OutputContainer, codec: str, channels: int) -> None:
+    def __init__(self, output: OutputContainer, file_type: FileType, channels: int) -> None:
         layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
-        stream = output.add_stream(codec, rate=_SAMPLE_RATE, layout=layout)
+        stream = output.add_stream(str(file_type.audio), rate=_SAMPLE_RATE, layout=layout)
         assert isinstance(stream, av.AudioStream)
         stream.codec_context.bit_rate = 80_000 * stream.codec_context.layout.nb_channels
         stream.codec_context.time_base = Fraction(1, _SAMPLE_RATE)
-        self.stream, self._output = stream, output
+        self.stream, self._output, self._gapless = stream, output, file_type.constant_rate
         self._shape: tuple[str, str, int] | None = None
         self._position: int | None = None
 
     def write(self, side_packet: SidePacket, time: Fraction) -> None:
         content = side_packet.content
         if isinstance(content, av.AudioFrame):
-            self._fill_until(round(time * _SAMPLE_RATE))
             frames = [content]
         else:
             frames = decoded_sound(side_packet.decoder, content)
@@ -46,6 +45,8 @@ class _Encoded:
                 trimmed = ((frames[0].pts or 0) - (content.pts or 0)) * (fraction(content.time_base) or 0)
                 time += trimmed if 0 < trimmed < 1 else 0
         due = round(time * _SAMPLE_RATE)
+        if frames and (self._gapless or isinstance(content, av.AudioFrame)):
+            self._fill_until(due)
         if not frames or (self._position is not None and due < self._position - _LARGEST_SLIP):
             return
         if self._position is None or due > self._position + _LARGEST_SLIP:
@@ -60,11 +61,17 @@ class _Encoded:
                 self._encode(samples)
 
     def _fill_until(self, due: int) -> None:
-        """Silence for a gap in live sound, since many players close gaps and so lose step."""
+        """Silence for a gap, since many players close gaps in live sound and so lose step."""
         gap = due - (self._position or 0)
-        if (0 if self._position is None else _LARGEST_SLIP) < gap <= _LONGEST_FILL:
-            encoder = self.stream.codec_context
-            silence = av.AudioFrame(cast(av.AudioFormat, encoder.format).name, encoder.layout.name, gap)
+        if gap <= (0 if self._position is None else _LARGEST_SLIP) or (
+            gap > _LONGEST_FILL and not self._gapless
+        ):
+            return
+        encoder = self.stream.codec_context
+        for left in range(gap, 0, -_SAMPLE_RATE):
+            silence = av.AudioFrame(
+                cast(av.AudioFormat, encoder.format).name, encoder.layout.name, min(left, _SAMPLE_RATE)
+            )
             silence.sample_rate = _SAMPLE_RATE
             for plane in silence.planes:
                 plane.update(bytes(plane.buffer_size))
@@ -91,6 +98,8 @@ class _Copied:
         if self.stream.type == "subtitle" and stamp < 0:  # A line that is showing at the start.
             packet.duration, stamp = max((packet.duration or 0) + stamp, 1), 0
         if self._last is not None:
+            if self.stream.type == "audio" and stamp < self._last + (packet.duration or 0) / 2:
+                return  # It overlaps the last, as at a join. Players that ignore stamps would lose step.
             stamp = max(stamp, self._last + 1)
         packet.pts = packet.dts = self._last = stamp
         packet.stream = self.stream
@@ -144,13 +153,13 @@ def _fits(side: Stream, codec: str, file_type: FileType) -> bool:
 
 class SideWriters:
     def __init__(self, plans: list[Plan], output: OutputContainer, file_type: FileType) -> None:
-        self._before_zero = file_type.muxer != "avi"
+        self._before_zero = not file_type.constant_rate
         self._writers: dict[int, _Copied | _Encoded] = {}
         for plan in plans:
             writer = (
                 _Copied(output, plan.template)
                 if plan.template
-                else _Encoded(output, str(file_type.audio), plan.side.channels)
+                else _Encoded(output, file_type, plan.side.channels)
             )
             writer.stream.metadata.update(plan.side.tags)
             writer.stream.disposition = plan.side.disposition

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
+from math import ceil
 
 import av
 from av.video.frame import PictureType
@@ -22,11 +23,13 @@ from streamsal.sinks.video.file_types import (
     pixel_format,
 )
 from streamsal.sinks.video.side_streams import Plan, SideWriters
+from streamsal.sinks.video.stamps import ConstantRate, OwnTimes
 from streamsal.sources.addresses import scheme_of
 from streamsal.sources.description import Ending, SourceFrame
 from streamsal.sources.ffmpeg import trust
 
 _LIVE_KEYFRAME_SECONDS = 1
+_COARSEST_TICK = Fraction(1, 10)
 _FINEST_TICK = {"mpeg4": Fraction(1, 60_000)}
 
 
@@ -51,7 +54,7 @@ class VideoWriter:
         self._live = context.source.live or plan.file_type.muxer == "rtsp"
         self._reformatter = VideoReformatter()
         self._zero: Fraction | None = None
-        self._last_stamp, self._last_keyframe = -1, -Fraction(_LIVE_KEYFRAME_SECONDS)
+        self._last_keyframe = -Fraction(_LIVE_KEYFRAME_SECONDS)
         self._durations: dict[int, int] = {}
         codec = chosen_codec(plan.file_type, plan.encoder, transparent=plan.transparent)
         options = muxer_options(plan.file_type, live=self._live)
@@ -75,7 +78,7 @@ class VideoWriter:
 
     def _add_video(self, codec: av.Codec, plan: VideoPlan) -> None:
         source = self._source
-        rate = source.rate.limit_denominator(1001)
+        rate = _plain(source.rate)
         stream = self._output.add_stream(
             codec.name, rate, codec_options(codec, plan.encoder, plan.size, live=self._live)
         )
@@ -90,12 +93,10 @@ class VideoWriter:
         even = layout.chroma_width(64) < 64
         width, height = (max(side // 2 * 2, 2) if even else side for side in plan.size)
         self._size = context.width, context.height = width, height
-        self._tick = (
-            1 / rate
-            if plan.file_type.muxer == "avi"
-            else max(source.time_base, _FINEST_TICK.get(codec.name, Fraction(0)))
-        )
-        context.time_base = stream.time_base = self._tick
+        # A part that begins or ends within a frame needs finer ticks than a slow video has.
+        tick = source.time_base / ceil(source.time_base / _COARSEST_TICK)
+        self._stamps = _stamps_for(plan.file_type, rate, max(tick, _FINEST_TICK.get(codec.name, Fraction(0))))
+        context.time_base = stream.time_base = self._stamps.tick
         if not source.steady:  # With reordered frames at uneven times, MP4 states too short a duration.
             context.max_b_frames = 0
         context.thread_type = "SLICE" if self._live else "AUTO"
@@ -117,15 +118,25 @@ class VideoWriter:
     def write_frame(self, frame: av.VideoFrame, original: SourceFrame) -> None:
         """Write a frame that is already in the encoder's format, at the time of `original`."""
         if self._zero is None:
-            self._zero = original.time - self._source.leading
+            leading = self._source.leading
+            if isinstance(self._stamps, ConstantRate) and leading > 0:
+                leading += -leading % self._stamps.tick
+                self._begin_with_no_picture()
+            self._zero = original.time - leading
         time = original.time - self._zero
-        frame.pts = self._last_stamp = max(round(time / self._tick), self._last_stamp + 1)
-        frame.time_base = self._tick
-        self._durations[frame.pts] = max(round(original.duration / self._tick), 1)
         if self._live and time - self._last_keyframe >= _LIVE_KEYFRAME_SECONDS:
             frame.pict_type, self._last_keyframe = PictureType.I, time
-        self._encode(frame)
+        frame.time_base = self._stamps.tick
+        for stamp, length in self._stamps.slots(time, time + original.duration):
+            frame.pts, self._durations[stamp] = stamp, length
+            self._encode(frame)
         self._side_streams.write(original.side_packets, self._zero)
+
+    def _begin_with_no_picture(self) -> None:
+        """AVI has no stamps. Its muxer fills gaps with empty frames, but only after a first one."""
+        empty = av.Packet()
+        empty.stream, empty.time_base, empty.pts, empty.dts = self._stream, self._stamps.tick, 0, 0
+        self._output.mux(empty)
 
     def _encode(self, frame: av.VideoFrame | None) -> None:
         for packet in self._stream.encode(frame):
@@ -138,3 +149,17 @@ class VideoWriter:
             if self._zero is not None:
                 self._side_streams.write(ending.trailing, self._zero)
             self._side_streams.close()
+
+
+def _plain(rate: Fraction) -> Fraction:
+    """Nearly that rate, in numbers below 65536, as MPEG-4 needs."""
+    return (
+        rate.limit_denominator(min(max(int(65_535 / rate), 1), 1001)) if rate >= 1 else 1 / _plain(1 / rate)
+    )
+
+
+def _stamps_for(file_type: FileType, rate: Fraction, tick: Fraction) -> OwnTimes | ConstantRate:
+    if file_type.constant_rate:
+        return ConstantRate(rate)
+    # GIF counts hundredths of a second, and browsers show a frame of less than two for ten.
+    return OwnTimes(Fraction(1, 100), shortest=2) if file_type.muxer == "gif" else OwnTimes(tick)

@@ -60,10 +60,17 @@ class Damage:
         stream, container = self._stream, self._stream.container
         if self._open_ended or stream.index not in self._ends:
             return Fraction(0)
+        # Some formats, such as WMV, state the whole file's duration for each of its streams.
+        alike = [
+            one for one in container.streams if seconds(one.duration, one) == seconds(stream.duration, stream)
+        ]
         if stream.duration:
-            return seconds(
-                (stream.start_time or 0) + stream.duration - self._ends[stream.index], stream
-            ) or Fraction(0)
+            return min(
+                seconds((one.start_time or 0) + (one.duration or 0) - self._ends[one.index], one)
+                or Fraction(0)
+                for one in alike
+                if one.index in self._ends
+            )
         # The container's duration is that of its longest stream, which need not be the video.
         reached = max(seconds(end, container.streams[index]) or 0 for index, end in self._ends.items())
         return Fraction(getattr(container, "duration", None) or 0, av.time_base) - reached

@@ -5,13 +5,15 @@ from collections.abc import Generator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
-from math import inf
 
 from streamsal.pipeline.report import Status
 from streamsal.settings import ReadSettings
 from streamsal.sources.description import Ending, SidePacket, SourceFrame
 from streamsal.sources.ffmpeg.decoding import Decoded
 from streamsal.sources.source import TIME_TOLERANCE, Source
+
+_NOTICEABLE = Fraction(1, 10)
+"""A part begins and ends between frames, unless that would miss the time asked for by more than this."""
 
 
 class FiniteSource(Source):
@@ -20,18 +22,37 @@ class FiniteSource(Source):
         self._side_packets: list[SidePacket] = []
         """Read, and not yet taken by a frame."""
         self._damage: str | None = None
+        self._start = Fraction(reading.start) - TIME_TOLERANCE
 
     def frames(self) -> Generator[SourceFrame]:
         reading, end = self._reading, Fraction(0)
-        stop_time = reading.start + reading.duration - TIME_TOLERANCE if reading.duration else inf
+        stop = Fraction(reading.start + reading.duration).limit_denominator() if reading.duration else None
         for delivered, frame in enumerate(chain([self._first.pop()], self._rest)):
-            if delivered == reading.max_frames or (delivered and frame.time >= stop_time):
-                self._read_side_packets_until(end)
-                self.ending = Ending(self._take_until(end))
-                return
+            if delivered == reading.max_frames or (
+                delivered and stop and frame.time >= stop - TIME_TOLERANCE
+            ):
+                break
             end = frame.time + frame.duration
-            yield replace(frame, side_packets=self._take_until(end))
-        self.ending = Ending(tuple(self._side_packets), exhausted=True)
+            if cut_short := stop is not None and frame.time < stop < end - _NOTICEABLE:
+                end = stop or end
+            yield replace(frame, duration=end - frame.time, side_packets=self._take_until(end))
+        else:
+            if not cut_short:
+                self.ending = Ending(tuple(self._side_packets), exhausted=True)
+                return
+        self._read_side_packets_until(end)
+        self.ending = Ending(self._take_until(end))
+
+    def _shows_after_the_start(self, time: Fraction, duration: Fraction) -> bool:
+        return time >= self._start or time + duration > self._start + _NOTICEABLE + 2 * TIME_TOLERANCE
+
+    def _lead_of(self, first: SourceFrame) -> Fraction:
+        """Below zero if the part begins within its first frame."""
+        return (
+            first.time - Fraction(self._reading.start).limit_denominator()
+            if first.time < self._start
+            else Fraction(0)
+        )
 
     def status(self) -> Status:
         return Status(damage=self._damage and f"{self._name} is damaged: {self._damage}.")

@@ -14,7 +14,7 @@ from streamsal.settings import PICTURE_SUFFIXES, ReadSettings
 from streamsal.sources.ffmpeg.decoding import Decoded, decoded_picture, video_stream
 from streamsal.sources.files.finite import FiniteSource
 from streamsal.sources.files.paths import open_file
-from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE
+from streamsal.sources.source import DEFAULT_RATE
 
 _NUMBER = re.compile(r"([0-9]+)")
 
@@ -46,12 +46,20 @@ class FolderSource(FiniteSource):
             raise SourceError(f"{folder} holds no pictures. For a folder of videos, use `streamsal batch`.")
         self._rate = reading.fps or DEFAULT_RATE
         length = float(len(self._paths) / self._rate)
+        first = self._first_frame()
         self.info = self._described(
-            self._first_frame(), self._rate, length, time_base=1 / self._rate, pictures=tuple(self._paths)
+            first,
+            self._rate,
+            length,
+            time_base=1 / self._rate,
+            leading=self._lead_of(first),
+            pictures=tuple(self._paths),
         )
 
     def _decoded(self) -> Generator[Decoded]:
-        first = ceil((Fraction(self._reading.start) - TIME_TOLERANCE) * self._rate)
+        first = ceil(self._start * self._rate)
+        if first and self._shows_after_the_start((first - 1) / self._rate, 1 / self._rate):
+            first -= 1
         damaged, missing = list[str](), 0
         for number, path in enumerate(self._paths[first:], first):
             frame, whole = _read(path)

@@ -1,16 +1,76 @@
-"""Putting a file's packets on a steady timeline."""
+"""Putting a file's picture and sound on one steady timeline."""
 
+from dataclasses import dataclass
 from fractions import Fraction
 
+from streamsal.sources.ffmpeg.decoding import Packet, seconds, stream_of
+
 _LARGEST_JUMP = 10
-"""Seconds between frames beyond which a clock that may be reset is taken to have been."""
+"""Seconds with no packet of any track, beyond which the clock is taken to have been reset."""
+_OVERHANG = Fraction(1, 4)
 
 
-class Timeline:
-    """Makes one stream's times rise, through missing or repeated stamps and resets of its clock."""
+@dataclass
+class _Track:
+    shift: Fraction
+    last: Fraction
+    """When its last packet is decoded."""
 
-    def __init__(self, *, resets: bool) -> None:
-        self._resets = resets
+
+class SharedClock:
+    """Undoes resets of the clock in formats that allow them, such as MPEG-TS.
+
+    All tracks are moved by the same amount, so they stay in step. A gap in one track, while another goes on,
+    is no reset and stays.
+    """
+
+    def __init__(self) -> None:
+        self._tracks: dict[int, _Track] = {}
+        self._shift = Fraction(0)
+        self._end: Fraction | None = None
+        """Of all that has been read."""
+        self._picture_end = Fraction(0)
+
+    def restamp(self, packet: Packet) -> None:
+        """Change the stamps of a packet. Packets must come in the order in which they are stored."""
+        stream = stream_of(packet)
+        stamp = seconds(packet.pts if packet.dts is None else packet.dts, stream)
+        if stamp is None:
+            return
+        shift = self._shift
+        if stream.type != "subtitle":  # Subtitles are too sparse to tell anything about the clock.
+            shown, length = (
+                seconds(packet.pts, stream) or stamp,
+                seconds(packet.duration, stream) or Fraction(0),
+            )
+            shift = self._shift_for(self._tracks.get(stream.index), stamp, shown, length)
+            self._tracks[stream.index] = _Track(shift, stamp + shift)
+            self._end = max(shown + shift + length, self._end or shown + shift)
+            if stream.type == "video":
+                self._picture_end = max(self._picture_end, shown + shift + length)
+        ticks = round(shift / (seconds(1, stream) or 1))
+        packet.pts, packet.dts = (None if one is None else one + ticks for one in (packet.pts, packet.dts))
+
+    def _shift_for(
+        self, track: _Track | None, stamp: Fraction, shown: Fraction, length: Fraction
+    ) -> Fraction:
+        if track is None or self._end is None:
+            return self._shift
+        earliest = track.last - max(4 * length, Fraction(1, 10))
+        # Another track has already met a reset. This one follows when that brings it nearer to the rest.
+        shifts = sorted({track.shift, self._shift}, key=lambda shift: abs(stamp + shift - (self._end or 0)))
+        for shift in shifts:
+            if earliest <= stamp + shift <= self._end + _LARGEST_JUMP:
+                return shift
+        # Sound usually runs a little past the picture. That much of it gives way, to keep the frames even.
+        self._shift = (self._picture_end if self._end - self._picture_end < _OVERHANG else self._end) - shown
+        return self._shift
+
+
+class RisingTimes:
+    """Makes one track's times rise, through stamps that are missing, repeated or set back."""
+
+    def __init__(self) -> None:
         self._shift = Fraction(0)
         self._last: Fraction | None = None
         self._next = Fraction(0)
@@ -18,7 +78,7 @@ class Timeline:
     def place(self, stamp: Fraction | None, duration: Fraction) -> Fraction:
         time = self._next if stamp is None else stamp + self._shift
         if self._last is not None:
-            if time < self._last - 4 * duration or (self._resets and time > self._next + _LARGEST_JUMP):
+            if time < self._last - 4 * duration:
                 self._shift += self._next - time
                 time = self._next
             elif time <= self._last:

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from fractions import Fraction
-from itertools import chain
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 from time import perf_counter
 
@@ -28,12 +28,15 @@ from streamsal.sources.ffmpeg.decoding import (
 from streamsal.sources.ffmpeg.opened import Opened
 from streamsal.sources.files.damage import Damage
 from streamsal.sources.files.finite import FiniteSource
+from streamsal.sources.files.rates import is_steady, usual_rate
 from streamsal.sources.files.seeking import skip_ahead
-from streamsal.sources.files.timeline import Timeline
+from streamsal.sources.files.timeline import RisingTimes, SharedClock
 from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, side_stream
 
 _INTERLEAVING = 5
 """Seconds by which a container may store audio behind its video."""
+_MOST_REORDERED = 17
+"""Frames by which the order of decoding may differ from that of showing."""
 _NOTICEABLE_LEAD = Fraction(1, 10)
 """Audio that starts less than this before the video is an encoder's priming."""
 
@@ -56,6 +59,21 @@ def _length(side_packet: SidePacket) -> Fraction:
     return seconds(packet.duration, packet.stream) or Fraction(0)
 
 
+def _lasting_until_the_next(frames: Iterator[Decoded]) -> Iterator[Decoded]:
+    """A player shows a frame until the next is due, whatever length the file states for it."""
+    held = next(frames, None)
+    while held:
+        following = next(frames, None)
+        yield held._replace(duration=following.time - held.time) if following else held
+        held = following
+
+
+def _released(frames: list[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+    """Each frame is let go of once it has been yielded."""
+    while frames:
+        yield frames.pop(0)
+
+
 class FileSource(FiniteSource):
     """Damage is noted, and decoding goes on past it."""
 
@@ -73,59 +91,64 @@ class FileSource(FiniteSource):
         self._decoder.thread_type, self._decoder.thread_count = "AUTO", reading.thread_count
         flags = Flags(container.format.flags)
         self._resets, self._stamped = Flags.ts_discont in flags, Flags.no_timestamps not in flags
+        self._clock = SharedClock()
         if self._stamped:
-            self._rate = fraction(stream.average_rate or stream.guessed_rate) or DEFAULT_RATE
+            self._rate = DEFAULT_RATE if self._still else usual_rate(opened, stream)
         else:
             self._rate = reading.fps or fraction(stream.codec_context.framerate) or DEFAULT_RATE
-        even_rate = abs(float(stream.base_rate or 0) / self._rate - 1) < 0.005
-        steady = not self._stamped or (stream.frames > 0 and even_rate)
         self._time_base = (self._stamped and seconds(1, stream)) or 1 / self._rate
         length = float(seconds(stream.duration, stream) or (container.duration or 0) / av.time_base) or None
         others = [*container.streams.audio, *container.streams.subtitles]
         self._side_streams = tuple(side_stream(one, copyable=True) for one in others)
         self._side_clocks = {
-            side.number: (number, Timeline(resets=self._resets))
-            for number, side in enumerate(self._side_streams)
+            side.number: (number, RisingTimes()) for number, side in enumerate(self._side_streams)
         }
         self._watch = Damage(stream, open_ended=not self._still and (self._resets or not self._stamped))
-        self._start = Fraction(reading.start) - TIME_TOLERANCE
         self._origin: Fraction | None = None
         self._opening_stamps: list[int | None] = []
         self._packets: Iterator[Packet] = self._video_packets()
         self._leading = Fraction(0)
-        first = self._first_frame(still=self._still)
+        try:
+            first = self._first_frame(still=self._still)
+        except BaseException:
+            container.close()
+            raise
         self.info = self._described(
             first,
             self._rate,
             length,
+            average_rate=fraction(stream.average_rate) if self._stamped else None,
             time_base=self._time_base,
-            steady=steady,
+            steady=not self._stamped or is_steady(stream),
             still=self._still,
             local=local,
             side_streams=self._side_streams,
-            leading=self._leading,
+            leading=self._leading or self._lead_of(first),
             pictures=(Path(name),) if self._still and local else (),
         )
 
+    def close(self) -> None:
+        super().close()
+        self._container.close()
+
     def _decoded(self) -> Generator[Decoded]:
-        with self._container:
-            decoded = None
-            for decoded in self._timed():
-                self._damage = self._missing_part() or self._watch.after_frame(decoded)
-                if decoded.time >= self._start:
-                    yield decoded
-                if self._still:
-                    break
-            if decoded is None:
-                raise SourceError(
-                    f"{self._name} holds no picture that can be decoded: it is damaged, or {TOO_LARGE}."
-                )
-            if decoded.time < self._start:
-                raise SourceError(
-                    f"The last frame of {self._name} is at {float(decoded.time):.2f} s, before the start."
-                )
-            if not self._still:
-                self._damage = self._missing_part() or self._watch.at_end(decoded)
+        decoded = None
+        for decoded in _lasting_until_the_next(self._timed()):
+            self._damage = self._missing_part() or self._watch.after_frame(decoded)
+            if self._shows_after_the_start(decoded.time, decoded.duration):
+                yield decoded
+            if self._still:
+                break
+        if decoded is None:
+            raise SourceError(
+                f"{self._name} holds no picture that can be decoded: it is damaged, or {TOO_LARGE}."
+            )
+        if not self._shows_after_the_start(decoded.time, decoded.duration):
+            raise SourceError(
+                f"The last frame of {self._name} is at {float(decoded.time):.2f} s, before the start."
+            )
+        if not self._still:
+            self._damage = self._missing_part() or self._watch.at_end(decoded)
 
     def _missing_part(self) -> str | None:
         playlist = self._opened.playlist
@@ -138,43 +161,48 @@ class FileSource(FiniteSource):
     def _timed(self) -> Iterator[Decoded]:
         """Every frame, except those that can be skipped on the way to the start."""
         frames = self._frames()
-        first = next(frames, None)
-        if first is None:
+        if not (opening := list(islice(frames, 2))):
             return
-        timeline, number, size = Timeline(resets=self._resets), 0, (first.width, first.height)
-        origin = self._stamp(first) or Fraction(0)
+        times, size = RisingTimes(), (opening[0].width, opening[0].height)
+        origin = seconds(self._stamp(opening[0]), self._stream) or Fraction(0)
         self._set_origin(origin)
-        frames = chain([first], frames)
-        # Fields may be stored as packets of their own, which would spoil the count of frames.
-        if (
-            self._start > 0
-            and self._stamp(first) is not None
-            and self._in_order_shown
-            and not first.interlaced_frame
-        ):
-            target = int((origin + self._start + 2 * TIME_TOLERANCE) / self._time_base)
-            landing = skip_ahead(self._packets, self._opening_stamps, first.pts or 0, target)
-            self._packets = chain(landing.packets, self._packets)
-            if (keyframe := landing.keyframe) is not None:
-                self._decoder.flush_buffers()
-                frames = (frame for frame in self._frames() if frame.pts is None or frame.pts >= keyframe)
-                number = landing.number
-        for frame in frames:
-            duration = (self._stamped and seconds(frame.duration, self._stream)) or 1 / self._rate
-            time = timeline.place(self._stamp(frame), duration) - origin
+        skipped = self._skip_to_start(opening) if self._start > 0 else None
+        first_number, frames = skipped or (0, chain(_released(opening), frames))
+        for number, frame in enumerate(frames, first_number):
+            stated = seconds(frame.duration, self._stream) if self._stamped else None
+            duration = stated if stated and stated * self._rate > 0.5 else 1 / self._rate
+            time = times.place(seconds(self._stamp(frame), self._stream), duration) - origin
             yield Decoded(
                 frame, number, time, duration, pixel_aspect(self._stream, frame, size), perf_counter()
             )
-            number += 1
+
+    def _skip_to_start(self, opening: list[av.VideoFrame]) -> tuple[int, Iterator[av.VideoFrame]] | None:
+        """The frames from the last keyframe before the start, with the number of the first."""
+        first, second = self._stamp(opening[0]), self._stamp(opening[-1])
+        if first is None or second is None:
+            return None
+        target = first + int((self._start + 2 * TIME_TOLERANCE) / self._time_base)
+        if not self._in_order_shown:
+            target -= int(_MOST_REORDERED / self._rate / self._time_base)
+        landing = skip_ahead(self._packets, self._stamp, self._opening_stamps, second, target)
+        self._packets = chain(landing.packets, self._packets)
+        if (keyframe := landing.keyframe) is None:
+            return None
+        self._decoder.flush_buffers()
+        frames = dropwhile(lambda frame: (self._stamp(frame) or keyframe) < keyframe, self._frames())
+        if (landed := next(frames, None)) is None:
+            return None
+        interval = second - first if opening[0].interlaced_frame else 0
+        opening.clear()
+        return landing.number_of(self._stamp(landed) or keyframe, first, interval), chain([landed], frames)
 
     @property
     def _in_order_shown(self) -> bool:
         """AVI, alone, stamps frames in the order of decoding."""
         return self._container.format.name != "avi"
 
-    def _stamp(self, frame: av.VideoFrame) -> Fraction | None:
-        ticks = frame.pts if self._in_order_shown else frame.dts
-        return seconds(ticks, self._stream) if self._stamped else None
+    def _stamp(self, stamped: av.VideoFrame | Packet) -> int | None:
+        return (stamped.pts if self._in_order_shown else stamped.dts) if self._stamped else None
 
     def _frames(self) -> Iterator[av.VideoFrame]:
         while packet := next(self._packets, None):
@@ -200,6 +228,8 @@ class FileSource(FiniteSource):
             for packet in self._opened.packets():
                 if packet.stream is not self._stream and stream_of(packet).index not in self._side_clocks:
                     continue
+                if self._resets:
+                    self._clock.restamp(packet)
                 self._watch.note_packet(packet)
                 if packet.stream is not self._stream:
                     self._put_aside(packet)
@@ -209,7 +239,7 @@ class FileSource(FiniteSource):
                     self._watch.note_fault()
                     continue
                 if self._origin is None:
-                    self._opening_stamps.append(packet.pts)
+                    self._opening_stamps.append(self._stamp(packet))
                 yield packet
         except av.FFmpegError:
             self._watch.note_broken_read()
