@@ -24,11 +24,27 @@ WHOLE_OUTLINE_VIEWS = ("cutout",)
 
 MOST_PIXELS = 250_000_000
 """The largest frame: above 16K video and 200-megapixel pictures, and just within FFmpeg's reach."""
+TOO_LARGE = f"larger than the limit of {MOST_PIXELS // 10**6} megapixels"
 MOST_THREADS = 16
 """The most that are used unasked. Beyond this, FFmpeg's codecs gain memory and no speed."""
 
 PICTURE_SUFFIXES = frozenset(
-    {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".avif", ".ppm", ".pgm"}
+    {
+        ".jpg",
+        ".jpeg",
+        ".jfif",
+        ".png",
+        ".webp",
+        ".bmp",
+        ".tif",
+        ".tiff",
+        ".avif",
+        ".heic",
+        ".heif",
+        ".hif",
+        ".ppm",
+        ".pgm",
+    }
 )
 
 

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import cast
 
+import numpy as np
+
 from streamsal.analysis.analyser import Analyser
 from streamsal.errors import require
 from streamsal.image.drawing import Rendered, side_by_side_size
 from streamsal.image.picture import Box
+from streamsal.image.transparency import as_picture, without_grey
 from streamsal.jobs.feed import Feed
 from streamsal.jobs.session import Session
 from streamsal.pipeline.timing import lap
@@ -33,6 +36,7 @@ class _Painter:
 
     size: tuple[int, int]
     split: bool
+    transparent: bool = False
     help = "v view"
     status = ""
 
@@ -41,10 +45,17 @@ class _Painter:
 
     def draw(self, item: Framed, /, *, paused: bool = False) -> Rendered:
         picture = reframed(item.source.picture, item.framing, self.size)
+        alpha = None
         if self.split:
             picture = beside_source(item.source.picture, item.framing, picture)
+        elif self.transparent:
+            own = item.source.alpha
+            alpha = np.full(self.size[::-1], 255, np.uint8)
+            if own is not None:
+                alpha = reframed(as_picture(own), item.framing, self.size, fill_brightness=1).planes[0]
+                picture = without_grey(picture, alpha)
         lap("reframe")
-        return Rendered(picture)
+        return Rendered(picture, alpha)
 
     def close(self) -> None:
         pass
@@ -64,7 +75,9 @@ def retarget(session: Session) -> None:
         feed.info, "retarget"
     )
     if video:
-        video.check(feed.info)
+        session.rehearse(
+            feed.info, video, reframing.size or natural_size(feed.info.first_content, reframing.ratio or 1)
+        )
 
     ratio = reframing.ratio or 1
     if edited:
@@ -100,8 +113,9 @@ def retarget(session: Session) -> None:
 
 def _rendering(video: ViewOutput, context: Context, size: tuple[int, int]) -> Sink[Framed]:
     source, split = context.source, context.settings.reframing.split
-    writer = video.writer(context, side_by_side_size((source.width, source.height), size) if split else size)
-    return DrawnSink(_Painter(size, split).draw, writer)
+    whole = side_by_side_size((source.width, source.height), size) if split else size
+    writer = video.writer(context, whole, transparent=source.transparent and not split)
+    return DrawnSink(_Painter(size, split, writer.transparent and source.transparent).draw, writer)
 
 
 def _as_edited(feed: Feed, edited: EditedPath) -> Iterator[Framed]:

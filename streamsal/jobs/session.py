@@ -64,6 +64,10 @@ class Session:
         stem = "stream" if path is None else path.absolute().name if path.is_dir() else path.stem
         return ViewOutput(f"{stem}.{kind}{'.png' if source.still else '.mp4'}", self.settings, self._staging)
 
+    def rehearse(self, source: SourceInfo, output: ViewOutput, size: tuple[int, int]) -> None:
+        """Fail now, if an output that is opened only after a first pass would fail then."""
+        output.rehearse(Context(source, self.settings, self.report.note, self._stop), size)
+
     def attach(self, source: SourceInfo, open_sink: Callable[[Context], AnySink]) -> AnySink:
         """Open a sink, which is closed when the job ends, however it ends."""
         with write_errors_explained():

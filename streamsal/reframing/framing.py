@@ -13,7 +13,6 @@ from streamsal.kernels.arrays import Bytes, Doubles, floats
 from streamsal.sources.description import SourceFrame
 
 ACROSS, DOWN = 0, 1
-_FILL_BRIGHTNESS = 0.7
 
 
 class Warp(NamedTuple):
@@ -81,7 +80,9 @@ def natural_size(content: Box, aspect: float) -> tuple[int, int]:
     return width, height
 
 
-def reframed(picture: Picture, framing: Framing, size: tuple[int, int]) -> Picture:
+def reframed(
+    picture: Picture, framing: Framing, size: tuple[int, int], fill_brightness: float = 0.7
+) -> Picture:
     """The window at `size`. If it has another shape, a blurred copy fills the rest."""
     aspect = framing.warp.aspect if framing.warp else framing.width / framing.height
     box = fitted_box(aspect, *size)
@@ -93,7 +94,7 @@ def reframed(picture: Picture, framing: Framing, size: tuple[int, int]) -> Pictu
         _resample(plane, view.shape[1], columns, rows, out)
     if box[2:] == size:
         return inner
-    result = blurred(inner, size, _FILL_BRIGHTNESS, fitted_box(size[0] / size[1], inner.width, inner.height))
+    result = blurred(inner, size, fill_brightness, fitted_box(size[0] / size[1], inner.width, inner.height))
     result.paste(inner, box.x, box.y)
     return result
 

@@ -1,6 +1,7 @@
 """`-o`: a rendered video, a picture, or a stream to an RTSP server."""
 
 from functools import partial
+from io import BytesIO
 from pathlib import Path
 
 from streamsal.errors import require
@@ -14,7 +15,7 @@ from streamsal.sinks.video.side_streams import plan_side_streams
 from streamsal.sinks.video.writer import VideoPlan, VideoWriter
 from streamsal.sinks.views import render, rendered_size
 from streamsal.sources.addresses import is_url, redacted, require_file_name, scheme_of, shown
-from streamsal.sources.description import SourceInfo
+from streamsal.sources.description import Ending, SourceInfo
 from streamsal.tracking.frame import Frame
 
 
@@ -42,6 +43,14 @@ class ViewOutput(Output[Frame]):
             self._type or source.single,
             f"{self._name} holds one picture. Name a video, or add --max-frames 1.",
         )
+
+    def rehearse(self, context: Context, size: tuple[int, int]) -> None:
+        """Try the encoder and the container together, writing nowhere."""
+        self.check(context.source)
+        if self._type and self._file:
+            VideoWriter(BytesIO(), context, VideoPlan(self._type, context.settings.encoder, size)).close(
+                Ending()
+            )
 
     def open(self, context: Context) -> Sink[Frame]:
         source, view = context.source, context.settings.view

@@ -1,8 +1,10 @@
 """One file or folder on its way to its name: partial at first, or in place with the earlier one set aside."""
 
+import glob
 import os
 import re
 import shutil
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -56,13 +58,12 @@ class StagedPath:
         if self.numbered:
             self.partial.mkdir()
         else:
-            self.partial.unlink(missing_ok=True)
             self.partial.touch(exist_ok=False)
         return self.partial
 
     def _beside(self, word: str) -> Path:
         target = self.target
-        name = f"{target.stem[:50]}.{word}-{self.tag}{'' if self.numbered else self.path.suffix}"
+        name = f"{_prefix(target, word)}{self.tag}{'' if self.numbered else self.path.suffix}"
         return (target if target.is_dir() else target.parent) / name
 
     def _set_earlier_aside(self) -> None:
@@ -125,3 +126,15 @@ class StagedPath:
 
 def is_device(path: Path) -> bool:
     return path.exists() and not (path.is_file() or path.is_dir())
+
+
+def partials_of(path: Path) -> list[Path]:
+    """The partial files that any job has begun for this name."""
+    target = Path(os.path.realpath(path))
+    return [*target.parent.glob(f"{glob.escape(_prefix(target, 'partial'))}{'[0-9a-f]' * 8}{path.suffix}")]
+
+
+def _prefix(target: Path, word: str) -> str:
+    """A long name is cut to leave room, and a checksum then keeps it apart from others that begin alike."""
+    stem = target.stem
+    return f"{stem}.{word}-" if len(stem) <= 50 else f"{stem[:42]}{zlib.crc32(os.fsencode(stem)):08x}.{word}-"

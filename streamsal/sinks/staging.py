@@ -3,7 +3,6 @@
 import errno
 import os
 import secrets
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,7 +35,7 @@ class Staging:
     """A job's files. Leaving the `with` block commits all of them, or after a failure none."""
 
     def __init__(self, inputs: Iterable[Path | None], *, overwrite: bool, disposable: bool = False) -> None:
-        """If `disposable`, partial results are never kept, and a rerun replaces one that a kill left."""
+        """If `disposable`, partial results are never kept."""
         self._inputs = [path for path in inputs if path]
         self._overwrite, self._disposable = overwrite, disposable
         self._worth_keeping = False
@@ -55,11 +54,7 @@ class Staging:
         A folder, or a file that holds `json`, may not be named as another format.
         """
         require_file_name(path)
-        staged = StagedPath(
-            path,
-            numbered,
-            f"{zlib.crc32(os.fsencode(path.name)):08x}" if self._disposable else secrets.token_hex(4),
-        )
+        staged = StagedPath(path, numbered, secrets.token_hex(4))
         if any(_same(path, other.path) for other in self.all):
             raise OutputError(f"{path} is named for two outputs. Give each its own name.")
         self._check_place(staged)

@@ -21,6 +21,7 @@ from streamsal.image.drawing import (
     side_by_side_size,
 )
 from streamsal.image.picture import Box, Encoding, Picture
+from streamsal.image.transparency import without_grey
 from streamsal.kernels import paint
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.pipeline.timing import lap
@@ -57,6 +58,9 @@ def render(frame: Frame, settings: ViewSettings, *, transparent: bool = False) -
             result = _spotlit(picture, saliency, settings.opacity)
         case "cutout" if transparent:
             result, alpha = picture.copy(), saliency.copy()
+            if (own := frame.source.alpha) is not None:
+                own = flipped(own) if settings.mirror else own
+                result, alpha = without_grey(picture, own), np.minimum(alpha, own)
         case "cutout":
             result = _tinted(picture, saliency, (1, 0), (BLACK, BLACK))
         case "split":

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from streamsal.image.picture import Box, Encoding, Picture
+from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import Laps
 
 if TYPE_CHECKING:
@@ -37,6 +38,39 @@ class SidePacket(NamedTuple):
     decoder: Any = None
 
 
+class Chapter(NamedTuple):
+    start: Fraction
+    end: Fraction
+    title: str
+
+
+class Placement(NamedTuple):
+    """How a frame lies in the picture that its file stores, once that is upright."""
+
+    stored_size: tuple[int, int]
+    stored: Box
+    """The part of the stored picture that is shown."""
+    shown: Box
+    """Where in the frame it is."""
+
+    def stored_box(self, box: tuple[int, int, int, int]) -> Box:
+        """A box of the frame, in stored pixels."""
+        (left, right), (top, bottom) = (
+            [
+                self.stored[axis]
+                + round(
+                    min(max((edge - self.shown[axis]) / self.shown[axis + 2], 0), 1) * self.stored[axis + 2]
+                )
+                for edge in (box[axis], box[axis] + box[axis + 2])
+            ]
+            for axis in (0, 1)
+        )
+        width, height = max(right - left, 1), max(bottom - top, 1)
+        return Box(
+            min(left, self.stored_size[0] - width), min(top, self.stored_size[1] - height), width, height
+        )
+
+
 @dataclass(frozen=True, eq=False)
 class SourceFrame:
     index: int
@@ -49,6 +83,9 @@ class SourceFrame:
     """The part of the picture between any black bars."""
     arrived: float
     """When its last packet was read, by `perf_counter`."""
+    placement: Placement
+    alpha: Bytes | None = None
+    """If any of the frame is transparent. `picture` is then laid over grey."""
     laps: Laps = field(default_factory=dict)
     side_packets: tuple[SidePacket, ...] = ()
     """What starts before this frame ends."""
@@ -70,7 +107,10 @@ class SourceInfo:
     primaries: int
     transfer: int
     """The colour tags that a rendered video should carry, as codes of ITU-T H.273."""
+    first_time: Fraction
     first_content: Box
+    transparent: bool
+    """The first frame is, in part."""
     rate: Fraction
     """At which frames usually come."""
     time_base: Fraction
@@ -88,6 +128,9 @@ class SourceInfo:
     side_streams: tuple[SideStream, ...] = ()
     leading: Fraction = Fraction(0)
     """How long the sound plays before the first frame. Below zero, the part begins within that frame."""
+    chapters: tuple[Chapter, ...] = ()
+    tags: dict[str, str] = field(default_factory=dict)
+    """For a rendered video."""
     pictures: tuple[Path, ...] = ()
     """Each frame's own file, if it has one."""
     notes: tuple[str, ...] = ()

@@ -13,6 +13,8 @@ from streamsal.sources.addresses import is_url, may_hold_secret, redacted, schem
 from streamsal.sources.ffmpeg.opened import open_container
 from streamsal.sources.files.folder import FolderSource
 from streamsal.sources.files.paths import open_file
+from streamsal.sources.files.picture_files import open_picture
+from streamsal.sources.files.pictures import PictureSource
 from streamsal.sources.files.video import FileSource
 from streamsal.sources.live.cameras import CameraOpener, find_camera
 from streamsal.sources.live.reader import LiveSource, connect_patiently
@@ -37,6 +39,8 @@ def open_source(address: Address, reading: ReadSettings, stop: threading.Event |
     if path := local_path(address):
         if path.is_dir():
             return FolderSource(path, reading)
+        if picture := open_picture(path):
+            return PictureSource(path, picture, reading)
         return FileSource(open_file(path), str(path), reading, local=path.is_file())
     text = str(address) if isinstance(address, int) else os.fspath(address)
     if text == "-":

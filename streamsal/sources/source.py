@@ -10,6 +10,7 @@ from av.stream import Stream
 from streamsal.pipeline.report import Status
 from streamsal.settings import ReadSettings
 from streamsal.sources.description import Ending, SideStream, SourceFrame, SourceInfo
+from streamsal.sources.ffmpeg.decoding import valid_text
 from streamsal.sources.normalise import Normaliser
 
 DEFAULT_RATE = Fraction(25)
@@ -61,7 +62,9 @@ class Source(ABC):
             encoding=picture.encoding,
             primaries=self._normaliser.primaries,
             transfer=self._normaliser.transfer,
+            first_time=first.time,
             first_content=first.content,
+            transparent=first.alpha is not None,
             rate=rate,
             single=facts.get("still") or reading.max_frames == 1,
             expected_frames=min(filter(None, [*counts, reading.max_frames]), default=None),
@@ -78,7 +81,7 @@ def side_stream(stream: Stream, *, copyable: bool) -> SideStream:
         stream.index,
         decoder.codec.canonical_name if decoder else None,
         getattr(decoder, "channels", 0),
-        {key: value.encode(errors="replace").decode() for key, value in tags.items()},  # valid UTF-8
+        {key: valid_text(value) for key, value in tags.items()},
         stream.disposition,
         stream if copyable else None,
     )

@@ -1,14 +1,12 @@
 """Box tracks with only the keyframes that linear interpolation needs."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from itertools import groupby
 from math import inf
 from operator import itemgetter
 from typing import NamedTuple
-
-from streamsal.tracking.objects import TrackedObject
 
 _TOLERANCE = 0.04
 """How far an interpolated edge may lie from the true one, as a share of the box's side."""
@@ -68,9 +66,9 @@ class BoxTracks:
             "CREATE TABLE keys (id, frame, time, x, y, width, height, last, PRIMARY KEY (id, frame))"
         )
 
-    def add(self, number: int, time: float, objects: Iterable[TrackedObject]) -> None:
-        """Numbers must rise. Boxes are interpolated along them."""
-        points = {found.id: Keyframe(number, time, found.box) for found in objects}
+    def add(self, number: int, time: float, boxes: Mapping[int, tuple[int, int, int, int]]) -> None:
+        """Take a frame's boxes, by identity. Numbers must rise, and boxes are interpolated along them."""
+        points = {identity: Keyframe(number, time, box) for identity, box in boxes.items()}
         self._end(self._runs.keys() - points.keys())
         for identity, point in points.items():
             if identity in self._runs:

@@ -43,6 +43,11 @@ class TrackedObject:
         """The mask in COCO's compressed run-length encoding."""
         return run_length_encoding(self._patch, self.box[:2], self._shape)
 
+    def moved(self, box: tuple[int, int, int, int], shape: tuple[int, int]) -> "TrackedObject":
+        """The object stretched to fill `box`, in a picture of `shape`."""
+        patch = cv2.resize(self._patch, box[2:], interpolation=cv2.INTER_NEAREST_EXACT)
+        return TrackedObject(self.id, box, self.score, cast(Bytes, patch), shape)
+
 
 class Sighting(NamedTuple):
     id: int

@@ -4,14 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from contextlib import ExitStack
 from pathlib import Path
 
 import cv2
 import psutil
 import pytest
+from distributed import LocalCluster
 from scenes import COMMAND, disc_scene, eventually, moving_disc, read_video, write_video
 from servers import free_port
+
+import streamsal
 
 
 def results(folder="out"):
@@ -194,3 +198,64 @@ def test_a_record_from_a_newer_release_is_left_alone(cli, archive):
     Path("out/.streamsal/a.mp4.json").write_text(newer := json.dumps({"version": 99, "outputs": {}}))
     assert "newer streamsal" in cli("batch", "in", "-o", "out", status=1)
     assert Path("out/.streamsal/a.mp4.json").read_text() == newer
+
+
+def test_two_batches_into_one_folder_give_whole_files(long_videos):
+    with ExitStack() as stack:
+        batches = [
+            stack.enter_context(
+                subprocess.Popen([*COMMAND, "batch", "in", "-o", "out", "--jobs", "1", "--raw", "-q"])
+            )
+            for _ in range(2)
+        ]
+        assert [batch.wait(120) for batch in batches] == [0, 0]
+    assert {name: len(read_video(f"out/{name}")[0]) for name in results()} == {
+        f"{name}.ts.overlay.mp4": 300 for name in "abcd"
+    }
+
+
+@pytest.mark.parametrize("cluster", [False, True])
+def test_stopping_a_batch_stops_its_tasks_and_leaves_nothing(long_videos, cluster):
+    stop = threading.Event()
+    with ExitStack() as stack:
+        address = None
+        if cluster:
+            local = LocalCluster(
+                n_workers=1,
+                threads_per_worker=1,
+                processes=False,
+                protocol="tcp",
+                host="127.0.0.1",
+                dashboard_address=None,
+            )
+            address = stack.enter_context(local).scheduler_address
+        with pytest.raises(streamsal.StoppedError):
+            streamsal.batch(
+                "in",
+                "out",
+                method="pisa",
+                jobs=1,
+                scheduler=address,
+                stop=stop,
+                progress=lambda _: stop.set(),
+            )
+        eventually(lambda: not results(), 10)
+
+
+def test_a_file_that_is_corrected_while_its_job_runs_stays(long_videos):
+    corrected = Path("out/a.ts.overlay.mp4")
+
+    def correct(news):
+        if news.file.name == "a.ts" and not corrected.exists():
+            corrected.write_text("mine")
+
+    outcomes = streamsal.batch("in", "out", raw=True, progress=correct)
+    assert (outcomes[Path("a.ts")].state, corrected.read_text()) == ("failed", "mine")
+
+
+def test_originals_beside_an_earlier_batchs_results_are_not_skipped():
+    for name in ("inbox/new.png", "lib/2024/old.png", "lib/2024/trip/older.png"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(name, disc_scene((0.5, 0.5)))
+    streamsal.batch("inbox", "lib/2024", jobs=1)
+    assert list(streamsal.batch("lib", "out", jobs=1)) == [Path("2024/old.png"), Path("2024/trip/older.png")]

@@ -132,7 +132,7 @@ def test_subtitles_are_kept_where_they_fit_and_reported_where_not(cli, clip):
     with av.open("out.mkv") as container:
         packet = next(container.demux(subtitles=0))
         assert (bytes(packet), float(packet.pts * packet.time_base)) == (b"Hello", pytest.approx(0.2))
-    assert "Dropped subtitle track" in cli("run", "in.mkv", "-o", "out.mp4", "--quiet")
+    assert "Dropped subtitle track" in cli("run", "in.mkv", "-o", "out.ts", "--quiet")
 
 
 def test_maps_are_lossless_and_the_same_everywhere(cli):

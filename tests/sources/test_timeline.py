@@ -84,7 +84,7 @@ def played(path):
 
 @st.composite
 def recordings(draw):
-    """The rate, and the times of frames that come in runs: at that rate or a lower one, with pauses between."""
+    """A rate, and times of frames that come in runs at that rate or lower, with pauses between."""
     rate, times = draw(st.sampled_from([10, 24, 25, 30, 60, 120])), [draw(st.sampled_from([0, 0, 0.5, 1.5]))]
     for run in range(draw(st.integers(1, 3))):
         step = draw(st.sampled_from([1, 2, 3])) / rate if run else 1 / rate

@@ -1,5 +1,6 @@
 """The same tasks on a Dask Distributed cluster whose workers see the same paths."""
 
+import threading
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,14 +15,27 @@ from streamsal.pipeline.report import Progress
 from streamsal.sources.addresses import shown
 
 _CONNECT_SECONDS = 10
+_WATCH_SECONDS = 0.2
 
 
 def _perform_on_worker(task: Task, topic: str, number: int) -> Outcome:
     load_opencv()
     from streamsal.jobs.batch.work import perform_task
 
-    worker = get_worker()
-    return perform_task(task, lambda progress: worker.log_event(topic, [number, *progress]))
+    worker, stop = get_worker(), threading.Event()
+    state = worker.state.tasks[worker.get_current_task()]
+
+    def watch() -> None:
+        """Dask cannot interrupt a task. It only marks one that no client wants any longer."""
+        while not stop.wait(_WATCH_SECONDS):
+            if state.state == "cancelled":
+                stop.set()
+
+    threading.Thread(target=watch, name="streamsal-watch", daemon=True).start()
+    try:
+        return perform_task(task, lambda progress: worker.log_event(topic, [number, *progress]), stop)
+    finally:
+        stop.set()
 
 
 def _outcome(future: "Future[Outcome]") -> Outcome:

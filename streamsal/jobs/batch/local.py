@@ -15,6 +15,7 @@ from contextlib import contextmanager, suppress
 from typing import IO
 
 from streamsal.jobs.batch import worker
+from streamsal.jobs.batch.claims import clear_up_after
 from streamsal.jobs.batch.tasks import Outcome, Task, Tell
 
 
@@ -49,6 +50,7 @@ class _Worker:
                 tell(task, message)
         except Exception as error:  # noqa: BLE001 - the batch waits for an outcome, whatever happened
             status = self._close()
+            clear_up_after(task)
             cause = f"did not start: {error}" if status is None else f"died with status {status}"
             return Outcome("failed", (f"Its worker {cause}.",))
         return message

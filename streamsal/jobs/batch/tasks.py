@@ -1,6 +1,7 @@
 """One file's share of a batch: plain values that travel to a worker, and what comes back."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -9,11 +10,12 @@ from streamsal.errors import MissingSourceError, SourceError, require
 from streamsal.pipeline.report import Progress
 from streamsal.settings import FORMATS, PICTURE_SUFFIXES, PRODUCTS, BatchSettings, JobSettings
 from streamsal.sources.addresses import require_file_name
+from streamsal.sources.files.picture_files import is_still
 
 RECORDS = ".streamsal"
 """The folder within an output folder that remembers what was written."""
 _VIDEO_ENDINGS = """mp4 m4v mov mkv webm avi ts mts m2ts mpg mpeg m2v vob wmv asf flv 3gp 3g2 ogv mxf dv
-gif apng y4m h264 264 h265 265 hevc mjpeg heic heif"""
+gif apng y4m h264 264 h265 265 hevc mjpeg"""
 _MEDIA_SUFFIXES = PICTURE_SUFFIXES | {f".{ending}" for ending in _VIDEO_ENDINGS.split()}
 
 
@@ -24,6 +26,8 @@ class Task(NamedTuple):
     out: Path
     products: tuple[str, ...]
     settings: JobSettings
+    still: bool
+    """The file is a picture, by its content."""
 
     @property
     def source(self) -> Path:
@@ -41,7 +45,7 @@ class Task(NamedTuple):
         """The input's whole name is kept, so that `a.mp4` and `a.mov` never collide."""
         if (endings := PRODUCTS[product].endings) is None:
             ending = FORMATS[self.format].ending
-        elif self.name.suffix.lower() in PICTURE_SUFFIXES:
+        elif self.still:
             ending = endings[1]
         else:
             ending = "webm" if product == "overlay" and self.settings.view.view == "cutout" else endings[0]
@@ -71,20 +75,29 @@ def find_tasks(folder: Path, out: Path, batch: BatchSettings) -> list[Task]:
     paths = sorted(
         _media_in(folder, out), key=lambda path: (-path.stat().st_size if path.exists() else 0, path)
     )
-    return [Task(folder, path.relative_to(folder), out, batch.products, batch.job) for path in paths]
+    return [
+        Task(folder, path.relative_to(folder), out, batch.products, batch.job, _is_picture(path))
+        for path in paths
+    ]
+
+
+def _is_picture(path: Path) -> bool:
+    """A broken file goes by its ending."""
+    still = is_still(path)
+    return path.suffix.lower() in PICTURE_SUFFIXES if still is None else still
 
 
 def _media_in(folder: Path, out: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=_raise):
-        # A folder with records holds the results of some batch, this one's or another's.
-        folders[:] = [
-            name
-            for name in folders
-            if name[0] != "." and Path(parent, name) != out and not Path(parent, name, RECORDS).is_dir()
-        ]
-        for name in names:
-            if name[0] != "." and Path(name).suffix.lower() in _MEDIA_SUFFIXES:
-                yield Path(parent, name)
+        folders[:] = [name for name in folders if name[0] != "." and Path(parent, name) != out]
+        media = [name for name in names if name[0] != "." and Path(name).suffix.lower() in _MEDIA_SUFFIXES]
+        yield from (Path(parent, name) for name in media if not _is_a_result(Path(parent, name)))
+
+
+def _is_a_result(path: Path) -> bool:
+    """Whether some batch wrote this file, or is writing it: its name says so, and that batch has records."""
+    named = re.fullmatch(rf".+\.\w+\.({'|'.join(PRODUCTS)})\.\w+|.*\.partial-[0-9a-f]{{8,}}\.\w+", path.name)
+    return bool(named) and any((folder / RECORDS).is_dir() for folder in path.parents)
 
 
 def _raise(error: OSError) -> None:

@@ -1,12 +1,14 @@
 """Doing one task, in whichever process it landed."""
 
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from math import inf
 from pathlib import Path
 from time import monotonic
 
 from streamsal.errors import OutputError, StreamsalError
+from streamsal.jobs.batch.claims import claimed
 from streamsal.jobs.batch.records import Record
 from streamsal.jobs.batch.tasks import Outcome, Task
 from streamsal.jobs.retarget import retarget
@@ -20,7 +22,7 @@ _PROGRESS_SECONDS = 0.25
 _JOBS: dict[str, Job] = {"run": run, "retarget": retarget}
 
 
-def perform_task(task: Task, tell: Callable[[Progress], object]) -> Outcome:
+def perform_task(task: Task, tell: Callable[[Progress], object], stop: threading.Event) -> Outcome:
     """Make what is missing. No failure of one file escapes as an exception."""
     told = -inf
 
@@ -32,7 +34,11 @@ def perform_task(task: Task, tell: Callable[[Progress], object]) -> Outcome:
 
     report = Report(tell_now_and_then)
     try:
-        _make_missing(task, report)
+        with claimed(task, stop):
+            record = Record(task)
+            if not record.missing():  # Another batch has made it meanwhile.
+                return record.skipped()
+            _make_missing(task, record, report, stop)
     except Exception as error:  # noqa: BLE001
         return Outcome(
             "failed", (str(error) if isinstance(error, StreamsalError | OSError) else repr(error),)
@@ -41,17 +47,20 @@ def perform_task(task: Task, tell: Callable[[Progress], object]) -> Outcome:
     return Outcome("damaged", (damage, *report.notes)) if damage else Outcome("done", tuple(report.notes))
 
 
-def _make_missing(task: Task, report: Report) -> None:
-    record = Record(task)
+def _make_missing(task: Task, record: Record, report: Report, stop: threading.Event) -> None:
     products = {task.path_of(product): product for product in record.missing()}
-    for path, product in products.items():
-        if not (task.settings.overwrite or record.is_ours(product)):
-            raise OutputError(
-                f"{path} was not written by this batch, or has been edited. Add --overwrite to replace it."
-            )
-        path.parent.mkdir(parents=True, exist_ok=True)
+
+    def require_ours(paths: Iterable[Path]) -> None:
+        for path in paths:
+            if not (task.settings.overwrite or record.is_ours(products[path])):
+                cause = "was not written by this batch, or has been edited"
+                raise OutputError(f"{path} {cause}. Add --overwrite to replace it.")
+
+    require_ours(products)
+    task.path_of(task.products[0]).parent.mkdir(parents=True, exist_ok=True)
 
     def announce(partials: dict[Path, Path]) -> None:
+        require_ours(partials)  # Someone may have corrected one while the job ran.
         record.announce(
             {products[path]: partial for path, partial in partials.items()}, report.status().damage
         )
@@ -68,4 +77,4 @@ def _make_missing(task: Task, report: Report) -> None:
                     task.settings.annotation, format=task.format if "annotations" in paths else None
                 ),
             )
-            perform(job, settings, report, None, announce)
+            perform(job, settings, report, stop, announce)

@@ -4,6 +4,7 @@ import os
 import pickle
 import signal
 import sys
+import threading
 from contextlib import suppress
 
 from streamsal.image.opencv import own_process
@@ -29,7 +30,7 @@ def main() -> None:
                 os._exit(1)
 
         while True:
-            tell(perform_task(pickle.load(sys.stdin.buffer), tell))
+            tell(perform_task(pickle.load(sys.stdin.buffer), tell, threading.Event()))
 
 
 if __name__ == "__main__":

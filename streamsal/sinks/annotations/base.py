@@ -16,6 +16,8 @@ class Format(ABC):
 
     grows: ClassVar[bool] = False
     """The file is valid after every frame."""
+    thinned: ClassVar[bool] = True
+    """It leaves out frames for `--every`."""
 
     def __init__(self, path: Path, context: Context) -> None:
         source, self.settings = context.source, context.settings
@@ -29,7 +31,7 @@ class Format(ABC):
 
     def write(self, frame: Frame) -> None:
         self.frame_count, self.duration = frame.index + 1, float(frame.source.time + frame.source.duration)
-        if frame.index % self.settings.annotation.every == 0:
+        if not self.thinned or frame.index % self.settings.annotation.every == 0:
             self.add(frame)
             lap("annotate")
 
@@ -53,6 +55,3 @@ class KeyframedFormat(Format):
 
     def begin(self) -> None:
         self.tracks = BoxTracks()
-
-    def add(self, frame: Frame) -> None:
-        self.tracks.add(frame.index, frame.time, frame.objects)

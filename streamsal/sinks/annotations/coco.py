@@ -40,16 +40,19 @@ class Coco(Format):
 
     def add(self, frame: Frame) -> None:
         own_names = self.source.pictures and "frames" not in self.settings.outputs
+        placement = frame.source.placement
+        width, height = placement.stored_size if own_names else (self.source.width, self.source.height)
         image = {
             "id": frame.index + 1,
             "file_name": self.source.pictures[frame.index].name if own_names else FRAMES.name(frame.index),
-            "width": self.source.width,
-            "height": self.source.height,
+            "width": width,
+            "height": height,
             "frame_id": frame.index,
             "time": round(frame.time, 6),
         }
         self._images.append(image)
-        for one in frame.objects:
+        for found in frame.objects:
+            one = found.moved(placement.stored_box(found.box), (height, width)) if own_names else found
             annotation = {
                 "id": len(self._annotations) + 1,
                 "image_id": image["id"],
@@ -60,7 +63,7 @@ class Coco(Format):
                 "score": one.score,
                 "iscrowd": 0,
                 "segmentation": one.rle,
-                "attributes": {"track_id": one.id},  # where CVAT looks for it
+                "attributes": {"track_id": one.id, "keyframe": True},  # CVAT makes a track only with both
             }
             self._annotations.append(annotation)
 

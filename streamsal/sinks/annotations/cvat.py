@@ -5,11 +5,24 @@ from xml.sax.saxutils import escape, quoteattr
 from streamsal.sinks.annotations.base import KeyframedFormat
 from streamsal.sinks.text import printable
 from streamsal.sources.description import Ending
+from streamsal.tracking.frame import Frame
 from streamsal.tracking.keyframes import Keyframe
 
 
 class Cvat(KeyframedFormat):
+    """CVAT shows the stored pixels, whatever their shape and the container's crop."""
+
+    _size = (0, 0)
+
+    def add(self, frame: Frame) -> None:
+        placement = frame.source.placement
+        self._size = self._size if any(self._size) else placement.stored_size
+        self.tracks.add(
+            frame.index, frame.time, {one.id: placement.stored_box(one.box) for one in frame.objects}
+        )
+
     def finish(self, ending: Ending) -> None:
+        width, height = self._size
         name = escape(printable(self.video_name))
         self.file.write(f"""<?xml version="1.0" encoding="utf-8"?>
 <annotations>
@@ -22,7 +35,7 @@ class Cvat(KeyframedFormat):
       <start_frame>0</start_frame>
       <stop_frame>{self.frame_count - 1}</stop_frame>
       <labels><label><name>{escape(self.label)}</name><attributes></attributes></label></labels>
-      <original_size><width>{self.source.width}</width><height>{self.source.height}</height></original_size>
+      <original_size><width>{width}</width><height>{height}</height></original_size>
     </task>
     <source>{name}</source>
   </meta>

@@ -26,7 +26,11 @@ class LabelStudio(KeyframedFormat):
         )
         for number in (first, last):
             if number >= self._next:
-                self.tracks.add(number, frame.time + float((number - first) / rate), frame.objects)
+                self.tracks.add(
+                    number,
+                    frame.time + float((number - first) / rate),
+                    {one.id: one.box for one in frame.objects},
+                )
                 self._next = number + 1
 
     def finish(self, ending: Ending) -> None:

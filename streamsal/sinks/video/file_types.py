@@ -17,12 +17,20 @@ class FileType:
     with_alpha: str | None = None
     playable_audio: frozenset[str] | None = None
     """Where players take fewer audio codecs than the container does."""
+    subtitles: str | None = None
+    """The codec for text subtitles that cannot be copied."""
+    chapters: bool = False
     constant_rate: bool = False
     """It has no stamps, so frames are repeated or dropped, and gaps in the sound are filled."""
 
 
 _MP4 = FileType(
-    "mp4", "libx264", "aac", playable_audio=frozenset({"aac", "mp3", "opus", "flac", "ac3", "eac3", "alac"})
+    "mp4",
+    "libx264",
+    "aac",
+    playable_audio=frozenset({"aac", "mp3", "opus", "flac", "ac3", "eac3", "alac"}),
+    subtitles="mov_text",
+    chapters=True,
 )
 _TRANSPORT_STREAM = FileType(
     "mpegts", "libx264", "aac", playable_audio=frozenset({"aac", "mp2", "mp3", "ac3", "eac3", "opus", "dts"})
@@ -31,10 +39,16 @@ FILE_TYPES = {
     ".mp4": _MP4,
     ".m4v": _MP4,
     ".mov": FileType(
-        "mov", "libx264", "aac", "prores_ks", frozenset({"aac", "mp3", "ac3", "eac3", "alac", "pcm"})
+        "mov",
+        "libx264",
+        "aac",
+        "prores_ks",
+        frozenset({"aac", "mp3", "ac3", "eac3", "alac", "pcm"}),
+        "mov_text",
+        chapters=True,
     ),
-    ".mkv": FileType("matroska", "libx264", "aac", "ffv1"),
-    ".webm": FileType("webm", "libvpx-vp9", "libopus", "libvpx-vp9"),
+    ".mkv": FileType("matroska", "libx264", "aac", "ffv1", subtitles="ass", chapters=True),
+    ".webm": FileType("webm", "libvpx-vp9", "libopus", "libvpx-vp9", subtitles="webvtt", chapters=True),
     ".ts": _TRANSPORT_STREAM,
     ".avi": FileType("avi", "mpeg4", "pcm_s16le", playable_audio=frozenset(), constant_rate=True),
     ".gif": FileType("gif", "gif", None),

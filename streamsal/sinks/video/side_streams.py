@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from io import BytesIO
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import av
 from av.container import OutputContainer
@@ -12,83 +12,42 @@ from av.stream import Stream
 
 from streamsal.sinks.sink import Context
 from streamsal.sinks.video.file_types import FileType
+from streamsal.sinks.video.sound import LAYOUTS, EncodedSound
 from streamsal.sources.description import SidePacket, SideStream
-from streamsal.sources.ffmpeg.decoding import decoded_sound, fraction
+from streamsal.sources.ffmpeg.decoding import fraction
 
-_SAMPLE_RATE = 48_000
-_LARGEST_SLIP = _SAMPLE_RATE // 25
-"""Samples by which re-encoded audio may stray from its stamps before it is put right."""
-_LONGEST_FILL = 10 * _SAMPLE_RATE
-"""A longer outage stays a gap in the stamps: encoding its silence would hold up the picture."""
+_TEXT_SUBTITLES = {"subrip", "ass", "ssa", "mov_text", "webvtt", "text"}
+_MILLISECOND = Fraction(1, 1000)
 
 
-class _Encoded:
-    """One audio stream that is decoded and encoded again."""
+class _Converted:
+    """Text subtitles in the container's own codec."""
 
-    def __init__(self, output: OutputContainer, file_type: FileType, channels: int) -> None:
-        layout = {1: "mono", 6: "5.1", 8: "7.1"}.get(channels, "stereo")
-        stream = output.add_stream(str(file_type.audio), rate=_SAMPLE_RATE, layout=layout)
-        assert isinstance(stream, av.AudioStream)
-        stream.codec_context.bit_rate = 80_000 * stream.codec_context.layout.nb_channels
-        stream.codec_context.time_base = Fraction(1, _SAMPLE_RATE)
-        self.stream, self._output, self._gapless = stream, output, file_type.constant_rate
-        self._shape: tuple[str, str, int] | None = None
-        self._position: int | None = None
+    def __init__(self, output: OutputContainer, codec: str, side: Any) -> None:
+        self._decoder: Any = av.CodecContext.create(side.codec_context.name, "r")
+        self._decoder.extradata = side.codec_context.extradata
+        self._decoder.open()
+        self.stream = cast(Any, output.add_stream(codec))
+        self.stream.codec_context.subtitle_header = self._decoder.subtitle_header
+        self.stream.codec_context.time_base = self.stream.time_base = _MILLISECOND
+        self._lines = _Copied(output, self.stream)
 
     def write(self, side_packet: SidePacket, time: Fraction) -> None:
-        content = side_packet.content
-        if isinstance(content, av.AudioFrame):
-            frames = [content]
-        else:
-            frames = decoded_sound(side_packet.decoder, content)
-            if frames:  # The decoder may have trimmed the packet's start.
-                trimmed = ((frames[0].pts or 0) - (content.pts or 0)) * (fraction(content.time_base) or 0)
-                time += trimmed if 0 < trimmed < 1 else 0
-        due = round(time * _SAMPLE_RATE)
-        if frames and (self._gapless or isinstance(content, av.AudioFrame)):
-            self._fill_until(due)
-        if not frames or (self._position is not None and due < self._position - _LARGEST_SLIP):
-            return
-        if self._position is None or due > self._position + _LARGEST_SLIP:
-            self._position = due
-        for frame in frames:
-            if self._shape != (shape := (frame.format.name, frame.layout.name, frame.sample_rate)):
-                encoder = self.stream.codec_context
-                self._shape = shape
-                self._resampler = av.AudioResampler(encoder.format, encoder.layout, _SAMPLE_RATE)
-            frame.pts = None
-            for samples in self._resampler.resample(frame):
-                self._encode(samples)
-
-    def _fill_until(self, due: int) -> None:
-        """Silence for a gap, since many players close gaps in live sound and so lose step."""
-        gap = due - (self._position or 0)
-        if gap <= (0 if self._position is None else _LARGEST_SLIP) or (
-            gap > _LONGEST_FILL and not self._gapless
-        ):
-            return
-        encoder = self.stream.codec_context
-        for left in range(gap, 0, -_SAMPLE_RATE):
-            silence = av.AudioFrame(
-                cast(av.AudioFormat, encoder.format).name, encoder.layout.name, min(left, _SAMPLE_RATE)
-            )
-            silence.sample_rate = _SAMPLE_RATE
-            for plane in silence.planes:
-                plane.update(bytes(plane.buffer_size))
-            self._encode(silence)
-
-    def _encode(self, samples: av.AudioFrame) -> None:
-        samples.pts, samples.time_base = self._position or 0, Fraction(1, _SAMPLE_RATE)
-        self._position = samples.pts + samples.samples
-        self._output.mux(self.stream.encode(samples))
+        packet = side_packet.content
+        assert isinstance(packet, av.Packet)
+        with suppress(av.InvalidDataError):
+            if text := self._decoder.decode2(packet):
+                line = self.stream.codec_context.encode_subtitle(text)
+                line.time_base, line.duration = packet.time_base, packet.duration
+                self._lines.write(side_packet._replace(content=line), time)
 
     def close(self) -> None:
-        self._output.mux(self.stream.encode(None))
+        pass
 
 
 class _Copied:
-    def __init__(self, output: OutputContainer, side: Stream) -> None:
-        self.stream, self._output = output.add_stream_from_template(side), output
+    def __init__(self, output: OutputContainer, stream: Stream) -> None:
+        self.stream, self._output = stream, output
         self._last: int | None = None
 
     def write(self, side_packet: SidePacket, time: Fraction) -> None:
@@ -115,8 +74,7 @@ class Plan(NamedTuple):
 
     number: int
     side: SideStream
-    template: Stream | None
-    """The stream to copy, or None to encode."""
+    copied: bool
 
 
 def plan_side_streams(context: Context, file_type: FileType) -> list[Plan]:
@@ -125,9 +83,13 @@ def plan_side_streams(context: Context, file_type: FileType) -> list[Plan]:
     for number, side in enumerate(context.source.side_streams):
         codec = side.codec or "unknown"
         if side.template and _fits(side.template, codec, file_type):
-            plans.append(Plan(number, side, side.template))
+            plans.append(Plan(number, side, True))
         elif side.type == "audio" and side.codec and file_type.audio:
-            plans.append(Plan(number, side, None))
+            plans.append(Plan(number, side, False))
+            if side.channels > max(LAYOUTS):
+                context.note(f"Mixed the {side.channels} channels of audio track {side.number} down to two.")
+        elif side.template and codec in _TEXT_SUBTITLES and file_type.subtitles:
+            plans.append(Plan(number, side, False))
         else:
             context.note(
                 f"Dropped {side.type} track {side.number}: {codec} does not fit in {file_type.muxer}."
@@ -151,16 +113,23 @@ def _fits(side: Stream, codec: str, file_type: FileType) -> bool:
     return False
 
 
+def _writer_for(
+    plan: Plan, output: OutputContainer, file_type: FileType
+) -> _Copied | _Converted | EncodedSound:
+    template = plan.side.template
+    if template and plan.copied:
+        return _Copied(output, output.add_stream_from_template(template))
+    if template and plan.side.type == "subtitle":
+        return _Converted(output, str(file_type.subtitles), template)
+    return EncodedSound(output, file_type, plan.side.channels)
+
+
 class SideWriters:
     def __init__(self, plans: list[Plan], output: OutputContainer, file_type: FileType) -> None:
         self._before_zero = not file_type.constant_rate
-        self._writers: dict[int, _Copied | _Encoded] = {}
+        self._writers: dict[int, _Copied | _Converted | EncodedSound] = {}
         for plan in plans:
-            writer = (
-                _Copied(output, plan.template)
-                if plan.template
-                else _Encoded(output, file_type, plan.side.channels)
-            )
+            writer = _writer_for(plan, output, file_type)
             writer.stream.metadata.update(plan.side.tags)
             writer.stream.disposition = plan.side.disposition
             self._writers[plan.number] = writer

@@ -3,7 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
-from math import ceil
+from io import BytesIO
+from math import ceil, inf
+from typing import Any
 
 import av
 from av.video.frame import PictureType
@@ -49,7 +51,7 @@ class VideoPlan:
 class VideoWriter:
     """Opens its file and its encoder at once, so that bad settings fail before any work is done."""
 
-    def __init__(self, address: str, context: Context, plan: VideoPlan) -> None:
+    def __init__(self, address: str | BytesIO, context: Context, plan: VideoPlan) -> None:
         self._source, self._threads = context.source, context.settings.reading.thread_count
         self._live = context.source.live or plan.file_type.muxer == "rtsp"
         self._reformatter = VideoReformatter()
@@ -57,13 +59,16 @@ class VideoWriter:
         self._last_keyframe = -Fraction(_LIVE_KEYFRAME_SECONDS)
         self._durations: dict[int, int] = {}
         codec = chosen_codec(plan.file_type, plan.encoder, transparent=plan.transparent)
-        options = muxer_options(plan.file_type, live=self._live)
-        if scheme_of(address) == "rtsps":
+        options = muxer_options(plan.file_type, live=self._live) if isinstance(address, str) else {}
+        if scheme_of(str(address)) == "rtsps":
             options |= trust.ffmpeg_options()
         self._output = av.open(address, "w", plan.file_type.muxer, container_options=options)
         try:
             self._add_video(codec, plan)
             self._side_streams = SideWriters(plan.side_streams, self._output, plan.file_type)
+            if not plan.grey:
+                self._output.metadata.update(self._source.tags)
+                self._output.set_chapters(_chapters(context) if plan.file_type.chapters else [])
             self._output.start_encoding()
         except (av.FFmpegError, ValueError) as error:
             with suppress(av.FFmpegError):
@@ -163,3 +168,26 @@ def _stamps_for(file_type: FileType, rate: Fraction, tick: Fraction) -> OwnTimes
         return ConstantRate(rate)
     # GIF counts hundredths of a second, and browsers show a frame of less than two for ten.
     return OwnTimes(Fraction(1, 100), shortest=2) if file_type.muxer == "gif" else OwnTimes(tick)
+
+
+def _chapters(context: Context) -> list[Any]:
+    """Those of the part that is read, as PyAV takes them."""
+    source, reading = context.source, context.settings.reading
+    zero = source.first_time - source.leading
+    spans = [reading.duration, reading.max_frames and reading.max_frames / source.rate]
+    length = min((float(span) for span in spans if span), default=inf)
+    within = [
+        (max(float(one.start - zero), 0), min(float(one.end - zero), length), one.title)
+        for one in source.chapters
+    ]
+    return [
+        {
+            "id": number,
+            "start": round(1000 * start),
+            "end": round(1000 * end),
+            "time_base": Fraction(1, 1000),
+            "metadata": {"title": title},
+        }
+        for number, (start, end, title) in enumerate(within, 1)
+        if start < end
+    ]

@@ -9,14 +9,14 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from streamsal.errors import SourceError
-from streamsal.settings import MOST_PIXELS
+from streamsal.settings import MOST_PIXELS, TOO_LARGE
+from streamsal.sources.ffmpeg.margins import NO_MARGINS, Margins
 
 if TYPE_CHECKING:
     Packet = av.Packet[Any]
 else:
     Packet = av.Packet
 
-TOO_LARGE = f"larger than the limit of {MOST_PIXELS // 10**6} megapixels"
 LIMITS: dict[str, Any] = {"max_pixels": str(MOST_PIXELS)}
 BEFORE_PYAV_19 = av.__version__.startswith("18.")
 _TEXT_AS_VIDEO = {"tty", "bin", "xbin", "adf", "idf"}
@@ -33,6 +33,7 @@ class Decoded(NamedTuple):
     pixel_aspect: Fraction
     arrived: float
     """When its last packet was read, by `perf_counter`."""
+    margins: Margins = NO_MARGINS
 
 
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
@@ -43,7 +44,9 @@ def video_stream(container: InputContainer, name: str) -> av.VideoStream:
     if not streams:
         raise SourceError(f"{name} has no video stream.")
     if any(one.disposition & Disposition.dependent for one in streams):
-        raise SourceError(f"{name} is a tiled HEIF picture, which is not supported. Save it as JPEG or PNG.")
+        raise SourceError(
+            f"{name} is a tiled HEIF picture, which can be read only from a whole file on disk."
+        )
     moving = [one for one in streams if one.frames != 1] or streams
     best = container.streams.best("video")
     stream = next((one for one in moving if one is best), moving[0])
@@ -92,10 +95,17 @@ def decoded_sound(decoder: Any, packet: Packet) -> list[av.AudioFrame]:
         return []
 
 
-def pixel_aspect(stream: av.VideoStream, frame: av.VideoFrame, first_size: tuple[int, int]) -> Fraction:
+def pixel_aspect(
+    stream: av.VideoStream, frame: av.VideoFrame, first_size: tuple[int, int], margins: Margins = NO_MARGINS
+) -> Fraction:
     """A pixel's width over its height. The container's word wins, but only describes the first size."""
     same = (frame.width, frame.height) == first_size
-    ratio = stream.sample_aspect_ratio if same else stream.codec_context.sample_aspect_ratio
+    # For a cropped MOV, FFmpeg takes the ratio of the cropped shape to the whole for that of a pixel.
+    cropped = Fraction(
+        frame.width - margins.left - margins.right, frame.height - margins.top - margins.bottom
+    )
+    mistaken = any(margins) and fraction(stream.sample_aspect_ratio) == cropped * frame.height / frame.width
+    ratio = stream.sample_aspect_ratio if same and not mistaken else stream.codec_context.sample_aspect_ratio
     return fraction(ratio) or Fraction(1)
 
 
@@ -112,3 +122,8 @@ def stream_of(packet: Packet) -> av.stream.Stream:
 def seconds(ticks: int | None, stream: av.stream.Stream | None) -> Fraction | None:
     base = fraction(stream.time_base) if stream else None
     return None if ticks is None or base is None else ticks * base
+
+
+def valid_text(tag: str) -> str:
+    """A tag that was not UTF-8 cannot be written as it was read."""
+    return tag.encode(errors="replace").decode()

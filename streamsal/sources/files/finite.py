@@ -1,13 +1,14 @@
 """What sources with an end share: they give the part that was asked for, and never drop a frame."""
 
 from abc import abstractmethod
-from collections.abc import Generator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
 
+from streamsal.errors import SourceError
 from streamsal.pipeline.report import Status
-from streamsal.settings import ReadSettings
+from streamsal.settings import TOO_LARGE, ReadSettings
 from streamsal.sources.description import Ending, SidePacket, SourceFrame
 from streamsal.sources.ffmpeg.decoding import Decoded
 from streamsal.sources.source import TIME_TOLERANCE, Source
@@ -42,6 +43,21 @@ class FiniteSource(Source):
                 return
         self._read_side_packets_until(end)
         self.ending = Ending(self._take_until(end))
+
+    def _from_the_start(self, frames: Iterable[Decoded]) -> Iterator[Decoded]:
+        """Those of the frames that show after the start. It is an error if none does."""
+        last = None
+        for last in frames:
+            if self._shows_after_the_start(last.time, last.duration):
+                yield last
+        if last is None:
+            raise SourceError(
+                f"{self._name} holds no picture that can be decoded: it is damaged, or {TOO_LARGE}."
+            )
+        if not self._shows_after_the_start(last.time, last.duration):
+            raise SourceError(
+                f"The last frame of {self._name} is at {float(last.time):.2f} s, before the start."
+            )
 
     def _shows_after_the_start(self, time: Fraction, duration: Fraction) -> bool:
         return time >= self._start or time + duration > self._start + _NOTICEABLE + 2 * TIME_TOLERANCE

@@ -7,13 +7,11 @@ from math import ceil
 from pathlib import Path
 from time import perf_counter
 
-import av
-
 from streamsal.errors import SourceError
 from streamsal.settings import PICTURE_SUFFIXES, ReadSettings
-from streamsal.sources.ffmpeg.decoding import Decoded, decoded_picture, video_stream
+from streamsal.sources.ffmpeg.decoding import Decoded
 from streamsal.sources.files.finite import FiniteSource
-from streamsal.sources.files.paths import open_file
+from streamsal.sources.files.pictures import read_picture
 from streamsal.sources.source import DEFAULT_RATE
 
 _NUMBER = re.compile(r"([0-9]+)")
@@ -62,7 +60,7 @@ class FolderSource(FiniteSource):
             first -= 1
         damaged, missing = list[str](), 0
         for number, path in enumerate(self._paths[first:], first):
-            frame, whole = _read(path)
+            frame, whole = read_picture(path)
             if not whole:
                 damaged.append(path.name)
                 self._damage = (
@@ -73,12 +71,3 @@ class FolderSource(FiniteSource):
                 yield Decoded(frame, number, number / self._rate, 1 / self._rate, Fraction(1), perf_counter())
         if missing == len(self._paths[first:]):
             raise SourceError(f"{self._name} holds no picture that can be decoded from frame {first} on.")
-
-
-def _read(path: Path) -> tuple[av.VideoFrame | None, bool]:
-    try:
-        with open_file(path).container as container:
-            stream = video_stream(container, path.name)
-            return decoded_picture(stream, next(container.demux(stream)))
-    except (SourceError, av.FFmpegError):
-        return None, False

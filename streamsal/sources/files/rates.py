@@ -46,5 +46,10 @@ def _first_intervals(opened: Opened, stream: av.VideoStream) -> list[Fraction]:
         for packet in islice(
             (one for one in islice(opened.peek(), _MOST_PACKETS) if one.stream is stream), _FRAMES
         ):
-            stamps.add(seconds(packet.dts if packet.pts is None or stream.container.format.name == "avi" else packet.pts, stream))
+            stamps.add(
+                seconds(
+                    packet.dts if packet.pts is None or stream.container.format.name == "avi" else packet.pts,
+                    stream,
+                )
+            )
     return [later - earlier for earlier, later in pairwise(sorted(one for one in stamps if one is not None))]

@@ -14,7 +14,6 @@ from streamsal.errors import SourceError
 from streamsal.settings import ReadSettings
 from streamsal.sources.description import SidePacket
 from streamsal.sources.ffmpeg.decoding import (
-    TOO_LARGE,
     Decoded,
     Packet,
     decoded_picture,
@@ -25,11 +24,13 @@ from streamsal.sources.ffmpeg.decoding import (
     video_decoder,
     video_stream,
 )
+from streamsal.sources.ffmpeg.margins import Margins, margins_of
 from streamsal.sources.ffmpeg.opened import Opened
 from streamsal.sources.files.damage import Damage
 from streamsal.sources.files.finite import FiniteSource
 from streamsal.sources.files.rates import is_steady, usual_rate
 from streamsal.sources.files.seeking import skip_ahead
+from streamsal.sources.files.tags import chapters_of, tags_of
 from streamsal.sources.files.timeline import RisingTimes, SharedClock
 from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, side_stream
 
@@ -87,6 +88,7 @@ class FileSource(FiniteSource):
             container.close()
             raise
         self._still = _is_picture(container, stream)
+        self._margins = margins_of(stream)
         self._decoder = video_decoder(stream)
         self._decoder.thread_type, self._decoder.thread_count = "AUTO", reading.thread_count
         flags = Flags(container.format.flags)
@@ -124,6 +126,8 @@ class FileSource(FiniteSource):
             local=local,
             side_streams=self._side_streams,
             leading=self._leading or self._lead_of(first),
+            chapters=chapters_of(container, self._origin or Fraction(0)),
+            tags=tags_of(stream, first.index, self._rate),
             pictures=(Path(name),) if self._still and local else (),
         )
 
@@ -132,22 +136,14 @@ class FileSource(FiniteSource):
         self._container.close()
 
     def _decoded(self) -> Generator[Decoded]:
+        yield from self._from_the_start(self._watched())
+
+    def _watched(self) -> Iterator[Decoded]:
         decoded = None
         for decoded in _lasting_until_the_next(self._timed()):
             self._damage = self._missing_part() or self._watch.after_frame(decoded)
-            if self._shows_after_the_start(decoded.time, decoded.duration):
-                yield decoded
-            if self._still:
-                break
-        if decoded is None:
-            raise SourceError(
-                f"{self._name} holds no picture that can be decoded: it is damaged, or {TOO_LARGE}."
-            )
-        if not self._shows_after_the_start(decoded.time, decoded.duration):
-            raise SourceError(
-                f"The last frame of {self._name} is at {float(decoded.time):.2f} s, before the start."
-            )
-        if not self._still:
+            yield decoded
+        if decoded and not self._still:
             self._damage = self._missing_part() or self._watch.at_end(decoded)
 
     def _missing_part(self) -> str | None:
@@ -172,9 +168,9 @@ class FileSource(FiniteSource):
             stated = seconds(frame.duration, self._stream) if self._stamped else None
             duration = stated if stated and stated * self._rate > 0.5 else 1 / self._rate
             time = times.place(seconds(self._stamp(frame), self._stream), duration) - origin
-            yield Decoded(
-                frame, number, time, duration, pixel_aspect(self._stream, frame, size), perf_counter()
-            )
+            margins = self._margins if (frame.width, frame.height) == size else Margins()
+            aspect = pixel_aspect(self._stream, frame, size, margins)
+            yield Decoded(frame, number, time, duration, aspect, perf_counter(), margins)
 
     def _skip_to_start(self, opening: list[av.VideoFrame]) -> tuple[int, Iterator[av.VideoFrame]] | None:
         """The frames from the last keyframe before the start, with the number of the first."""

@@ -1,0 +1,123 @@
+"""Reading pictures as a viewer shows them, with Pillow. This imports no PyAV, so a batch can ask cheaply."""
+
+import struct
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from importlib import import_module
+from io import BytesIO
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps
+
+from streamsal.errors import SourceError
+from streamsal.kernels.arrays import Bytes
+from streamsal.settings import MOST_PIXELS, TOO_LARGE
+
+UNREADABLE = (
+    OSError,
+    SyntaxError,
+    ValueError,
+    EOFError,
+    RuntimeError,
+    IndexError,
+    TypeError,
+    struct.error,
+    Image.DecompressionBombError,
+)
+"""What Pillow's readers raise for a broken file."""
+_PLUGINS = {
+    "JPEG": "Jpeg",
+    "PNG": "Png",
+    "WEBP": "WebP",
+    "TIFF": "Tiff",
+    "BMP": "Bmp",
+    "GIF": "Gif",
+    "PPM": "Ppm",
+    "AVIF": "Avif",
+}
+_HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"mif1")
+_JPEG_STREAMS = (".mjpeg", ".mjpg")
+
+
+def open_picture(path: Path) -> ImageFile.ImageFile | None:
+    """The picture or animated WebP in a file, by its content and not yet decoded. None for anything else."""
+    if (picture := _opened(path)) is None:
+        return None
+    if picture.width * picture.height > MOST_PIXELS:
+        picture.close()
+        raise SourceError(f"{path} is {picture.width}x{picture.height}, {TOO_LARGE}.")
+    with suppress(*UNREADABLE):
+        if picture.format == "WEBP" or not is_animated(picture):  # FFmpeg plays the other animations.
+            return picture
+    picture.close()
+    return None
+
+
+def _opened(path: Path) -> ImageFile.ImageFile | None:
+    if path.is_file() and path.suffix.lower() not in _JPEG_STREAMS:
+        for reader in _readers_for(path):
+            with suppress(*UNREADABLE):
+                return reader(str(path))
+    return None
+
+
+def _readers_for(path: Path) -> Iterator[Callable[[str], ImageFile.ImageFile]]:
+    """Not `Image.open`: its limit on pixels is lower than ours, and is not ours to change."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(16)
+    except OSError:
+        return
+    for name, plugin in _PLUGINS.items():
+        import_module(f"PIL.{plugin}ImagePlugin")
+        reader, accepts = Image.OPEN[name]
+        if accepts and accepts(start) is True:
+            yield cast(Any, reader)  # It takes a name too, and then closes the file itself.
+    if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS:
+        yield import_module("pillow_heif").HeifImageFile
+
+
+def is_animated(picture: Image.Image) -> bool:
+    """Further pictures in a TIFF, a JPEG or a HEIC are pages, previews or depth maps."""
+    return picture.format in ("WEBP", "PNG", "GIF", "AVIF") and getattr(picture, "is_animated", False)
+
+
+def is_still(path: Path) -> bool | None:
+    """None if Pillow cannot tell."""
+    if picture := _opened(path):
+        with picture, suppress(*UNREADABLE):
+            return not is_animated(picture)
+    return None
+
+
+def shown_pixels(picture: Image.Image) -> Bytes:
+    """The current frame, upright and in sRGB, as RGB or RGBA. A broken file raises one of `UNREADABLE`."""
+    picture.load()
+    profile, mode = picture.info.get("icc_profile"), "RGBA" if picture.has_transparency_data else "RGB"
+    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+        picture = ImageOps.exif_transpose(picture)
+    if picture.mode.startswith(("I", "F")):  # Pillow would clip deep grey, not scale it.
+        white = 1 if picture.mode == "F" else 65_535
+        picture = Image.fromarray(np.rint(np.clip(np.asarray(picture) / white, 0, 1) * 255).astype(np.uint8))
+    if profile:
+        picture = _in_srgb(picture, profile, mode)
+    return np.asarray(picture if picture.mode == mode else picture.convert(mode))
+
+
+def _in_srgb(picture: Image.Image, profile: bytes, mode: str) -> Image.Image:
+    """Viewers ignore a profile that is broken, or is for other channels than the picture has."""
+    with suppress(OSError, ImageCms.PyCMSError):
+        source = ImageCms.ImageCmsProfile(BytesIO(profile))
+        if not (source.profile.profile_description or "").startswith("sRGB"):
+            known = (
+                picture
+                if picture.mode == "CMYK" or (picture.mode, mode) == ("L", "RGB")
+                else picture.convert(mode)
+            )
+            return (
+                ImageCms.profileToProfile(known, source, ImageCms.createProfile("sRGB"), outputMode=mode)
+                or picture
+            )
+    return picture

@@ -1,0 +1,91 @@
+"""A picture, or an animated WebP, as a source."""
+
+from collections.abc import Generator
+from contextlib import suppress
+from fractions import Fraction
+from pathlib import Path
+from time import perf_counter
+
+import av
+from PIL.Image import Image
+
+from streamsal.errors import SourceError
+from streamsal.settings import ReadSettings
+from streamsal.sources import hdr
+from streamsal.sources.ffmpeg.decoding import Decoded, decoded_picture, video_stream
+from streamsal.sources.files.finite import FiniteSource
+from streamsal.sources.files.paths import open_file
+from streamsal.sources.files.picture_files import UNREADABLE, is_animated, open_picture, shown_pixels
+from streamsal.sources.source import DEFAULT_RATE
+
+_MILLISECOND = Fraction(1, 1000)
+_SHORTEST, _INSTEAD = 10, 100
+"""In milliseconds. Browsers show a frame that asks for no more than the first for as long as the second."""
+
+
+def read_picture(path: Path) -> tuple[av.VideoFrame | None, bool]:
+    """A picture if anything of it decodes, and whether it is whole."""
+    if picture := open_picture(path):
+        with picture, suppress(*UNREADABLE):
+            if not _is_hdr(picture, path):
+                return _frame_of(picture), True
+    # FFmpeg gives the part of a broken picture that is there, and the levels of an HDR one.
+    try:
+        with open_file(path).container as container:
+            stream = video_stream(container, path.name)
+            return decoded_picture(stream, next(container.demux(stream)))
+    except (SourceError, av.FFmpegError):
+        return None, False
+
+
+def _is_hdr(picture: Image, path: Path) -> bool:
+    if picture.format in ("AVIF", "HEIF"):
+        with suppress(SourceError), open_file(path).container as container:
+            return video_stream(container, path.name).codec_context.color_trc in (hdr.PQ, hdr.HLG)
+    return False
+
+
+def _frame_of(picture: Image) -> av.VideoFrame:
+    pixels = shown_pixels(picture)
+    return av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24")
+
+
+class PictureSource(FiniteSource):
+    def __init__(self, path: Path, picture: Image, reading: ReadSettings) -> None:
+        super().__init__(str(path), reading)
+        self._path, self._picture, self._still = path, picture, not is_animated(picture)
+        first = self._first_frame(still=self._still)
+        self.info = self._described(
+            first,
+            1 / first.duration,
+            float(first.duration * (1 if self._still else getattr(picture, "n_frames", 1))),
+            time_base=_MILLISECOND,
+            steady=self._still,
+            still=self._still,
+            leading=self._lead_of(first),
+            pictures=(path,) if self._still else (),
+        )
+
+    def _decoded(self) -> Generator[Decoded]:
+        with self._picture:
+            yield from self._from_the_start(self._only_frame() if self._still else self._animation())
+
+    def _only_frame(self) -> Generator[Decoded]:
+        frame, whole = read_picture(self._path)
+        self._damage = None if whole else "part of it could not be decoded"
+        if frame:
+            yield Decoded(frame, 0, Fraction(0), 1 / DEFAULT_RATE, Fraction(1), perf_counter())
+
+    def _animation(self) -> Generator[Decoded]:
+        time = Fraction(0)
+        for number in range(getattr(self._picture, "n_frames", 1)):
+            try:
+                self._picture.seek(number)
+                frame = _frame_of(self._picture)
+            except UNREADABLE:
+                self._damage = f"it stops at {float(time):.2f} s, where reading failed"
+                return
+            stated = self._picture.info["duration"]
+            duration = (stated if stated > _SHORTEST else _INSTEAD) * _MILLISECOND
+            yield Decoded(frame, number, time, duration, Fraction(1), perf_counter())
+            time += duration

@@ -1,0 +1,159 @@
+"""Pictures are read as a viewer shows them, and results keep their colours and transparency."""
+
+import json
+import struct
+from pathlib import Path
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+import pillow_heif
+import pytest
+from PIL import Image, ImageCms
+from pycocotools import mask as coco_mask
+from scenes import (
+    RED,
+    centre_of,
+    disc_mask,
+    disc_scene,
+    ffmpeg,
+    moving_disc,
+    overlap,
+    read_video,
+    write_video,
+)
+
+import streamsal
+
+PLACE = (0.7, 0.35)
+
+
+def pillow(image):
+    return Image.fromarray(
+        cv2.cvtColor(image, cv2.COLOR_BGR2RGB if image.shape[2] == 3 else cv2.COLOR_BGRA2RGBA)
+    )
+
+
+def only_frame(name):
+    [frame] = streamsal.stream(name)
+    return frame
+
+
+@pytest.mark.parametrize("name", ["a.heic", "named_wrongly.jpg"])
+@pytest.mark.parametrize("tile_size", [0, 64])
+def test_heic_has_its_exact_size_with_or_without_tiles(monkeypatch, name, tile_size):
+    if tile_size and not hasattr(pillow_heif.options, "GRID_TILE_SIZE"):
+        tile_size = 0  # This version reads tiles, but cannot write them.
+    monkeypatch.setattr(pillow_heif.options, "GRID_TILE_SIZE", tile_size, raising=False)
+    pillow_heif.from_pillow(pillow(disc_scene(PLACE, size=(301, 201)))).save(name, quality=90)
+    frame = only_frame(name)
+    assert frame.image.shape == (201, 301, 3)
+    assert centre_of(frame.saliency) == pytest.approx(PLACE, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.tif", {"compression": "jpeg"}),
+        ("a.jpg", {"dpi": (72, 144)}),
+        ("a.png", {"dpi": (72, 144)}),
+        ("a.avif", {}),
+    ],
+)
+def test_ways_of_saving_change_nothing(name, options):
+    pillow(disc_scene(PLACE)).save(name, **options)
+    assert cv2.absdiff(only_frame(name).image, disc_scene(PLACE)).mean() < 3
+
+
+def swapped_profile():
+    """sRGB with its red and green primaries exchanged, under another name."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = profile.replace(b"rXYZ", b"....").replace(b"gXYZ", b"rXYZ").replace(b"....", b"gXYZ")
+    return swapped.replace("sRGB".encode("utf-16-be"), "sGRB".encode("utf-16-be"))
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp", "a.tif"])
+def test_a_colour_profile_is_obeyed(name):
+    pillow(disc_scene(PLACE)[..., [0, 2, 1]].copy()).save(name, icc_profile=swapped_profile())
+    streamsal.run(name, "out.png", opacity=0)
+    assert cv2.imread("out.png")[63, 224].tolist() == pytest.approx(RED, abs=4)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.avif", "a.webp"])
+@pytest.mark.parametrize("mode", ["crop", "pad", "warp"])
+def test_transparency_hides_pixels_and_survives_retargeting(name, mode):
+    alpha = np.uint8(np.where(disc_mask(PLACE), 255, 0))
+    alpha[130:160, 200:250] = 128
+    image = disc_scene(PLACE, (0.2, 0.5))
+    image[130:160, 200:250] = 140, 110, 100
+    pillow(np.dstack([image, alpha])).save(name, exact=True, quality=100)
+    assert only_frame(name).image[90, 64].tolist() == pytest.approx((128, 128, 128), abs=1)
+
+    streamsal.retarget(name, "out.png", "1:1", mode)
+    result = cv2.imread("out.png", cv2.IMREAD_UNCHANGED)
+    assert (result[0, 0, 3], result.shape) == (0, (180, 180, 4))
+    assert np.median(result[result[..., 3] == 255], axis=0)[:3] == pytest.approx(RED, abs=4)
+    assert np.median(result[result[..., 3] == 128], axis=0)[:3] == pytest.approx((140, 110, 100), abs=4)
+
+
+@pytest.mark.parametrize("name", ["a.webp", "a.png", "a.gif"])
+def test_animations_keep_their_frames_and_times_also_in_a_batch(name):
+    Path("in").mkdir()
+    first, *rest = map(pillow, moving_disc(4))
+    first.save(f"in/{name}", save_all=True, append_images=rest, duration=[100, 300, 100, 500])
+    first.save("in/still.gif")
+    assert [frame.time for frame in streamsal.stream(f"in/{name}")] == pytest.approx([0, 0.1, 0.4, 0.5])
+    streamsal.batch("in", "out", jobs=1)
+    assert read_video(f"out/{name}.overlay.mp4")[0] == pytest.approx([0, 0.1, 0.4, 0.5])
+    assert Path("out/still.gif.overlay.png").exists()
+
+
+def test_cocos_boxes_fit_the_pictures_that_it_names():
+    Path("in").mkdir()
+    sizes = [(320, 180), (640, 360), (200, 300)]
+    for number, size in enumerate(sizes):
+        cv2.imwrite(f"in/{number}.png", disc_scene(PLACE, size=size))
+    streamsal.run("in", annotations="coco.json", raw=True)
+    coco = json.loads(Path("coco.json").read_text())
+    assert [(one["width"], one["height"]) for one in coco["images"]] == sizes
+    for size, found in zip(sizes, coco["annotations"], strict=True):
+        assert overlap(255 * coco_mask.decode(found["segmentation"]), disc_mask(PLACE, size)) > 0.75
+        assert found["bbox"] == pytest.approx(coco_mask.toBbox(found["segmentation"]), abs=1)
+
+
+def with_clean_aperture(path, width, height):
+    """Add a centred clean aperture to a MOV whose index is at its end."""
+    data = bytearray(Path(path).read_bytes())
+    box = struct.pack(">I4s8i", 40, b"clap", width, 1, height, 1, 0, 1, 0, 1)
+    start = data.rindex(b"moov")
+    for name in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stsd", b"avc1"):
+        start = data.index(name, start)
+        data[start - 4 : start] = struct.pack(
+            ">I", (size := struct.unpack(">I", data[start - 4 : start])[0]) + 40
+        )
+    data[start - 4 + size : start - 4 + size] = box
+    header = data.rindex(b"tkhd") + 80
+    data[header : header + 8] = struct.pack(">2I", width << 16, height << 16)
+    Path(path).write_bytes(data)
+
+
+def test_a_containers_crop_is_obeyed_and_cvat_gets_stored_pixels():
+    write_video("a.mov", [disc_scene(PLACE)])
+    with_clean_aperture("a.mov", 280, 160)
+    assert cv2.absdiff(only_frame("a.mov").image, disc_scene(PLACE)[10:170, 20:300]).mean() < 3
+    streamsal.run("a.mov", annotations="mot.txt")
+    assert np.loadtxt("mot.txt", delimiter=",")[2:6] == pytest.approx((199, 38, 50, 50), abs=2)
+
+
+def test_cvat_gets_stored_pixels_of_an_anamorphic_video():
+    write_video("square.mp4", [cv2.resize(disc_scene(PLACE), (480, 180))])
+    ffmpeg("-i", "square.mp4", "-c", "copy", "-aspect", "16:9", "a.mp4")
+    streamsal.run("a.mp4", annotations="a.xml")
+    root = ElementTree.parse("a.xml")
+    assert root.findtext(".//width") == "480"
+    assert [int(root.find(".//box").get(edge)) for edge in ("xtl", "xbr")] == pytest.approx((298, 374), abs=3)
+
+
+def test_mot_has_every_frame_since_cvat_hides_a_box_with_no_line(clip):
+    streamsal.run(clip, annotations="mot.txt", every=5)
+    assert np.loadtxt("mot.txt", delimiter=",")[:, 0].tolist() == list(range(1, 26))
