@@ -13,13 +13,13 @@ import numpy as np
 from streamsal.analysis.enlarge import Estimate, Fitter
 from streamsal.analysis.methods import Method, Net, chosen_method
 from streamsal.analysis.methods.protocol import mapped
-from streamsal.analysis.shots import Change, ShotWatcher
 from streamsal.analysis.subject.net_stage import NetStage
 from streamsal.analysis.subject.rough_stage import RoughStage
 from streamsal.analysis.subject.settings import SubjectSettings
 from streamsal.analysis.subject.stage import Scaled, Stage
 from streamsal.analysis.subject.trusting_stage import TrustingStage
 from streamsal.image.picture import Box, Encoding, Picture, resized
+from streamsal.image.shots import Shot
 from streamsal.kernels.arrays import Bytes, Floats, floats
 from streamsal.pipeline.timing import lap
 from streamsal.settings import AnalysisSettings
@@ -39,8 +39,7 @@ class Observation(NamedTuple):
 
     cells: Bytes
     """The frame as BGR on the subject stage's grid."""
-    content: Box
-    flat: bool
+    shot: Shot
     finding: object
     """The `Estimate` of a raw or flat frame, and otherwise what the stage takes."""
 
@@ -74,11 +73,12 @@ class Analyser:
         self.reset()
 
     def reset(self) -> None:
-        self._watcher = ShotWatcher()
+        self._shot: int | None = None
         self._stage: Stage[Any] | None = None
 
-    def observe(self, picture: Picture, content: Box) -> Observation:
+    def observe(self, picture: Picture, shot: Shot) -> Observation:
         """Run the method. Several threads may do this at once."""
+        content = shot.content
         width, height = working_size(content.width, content.height)
         image = picture.packed((width, height), content)
         cells = np.empty((height // _CELL, width // _CELL, 3), np.uint8)
@@ -89,28 +89,28 @@ class Analyser:
         flat = all(np.ptp(channel) <= _FLAT_LEVELS for channel in cv2.split(cells))
         lap("shrink")
         if flat:
-            return Observation(cells, content, flat, self._fit(cells, floats(*cells.shape[:2]), content))
+            return Observation(cells, shot, self._fit(cells, floats(*cells.shape[:2]), content))
         mapper = self._buffers.mapper(height, width)
         if self._settings.raw:
             saliency = mapped(mapper, image)
             guide = cells if saliency.shape == cells.shape[:2] else resized(image, saliency.shape)
-            return Observation(cells, content, flat, self._fit(guide, saliency, content))
+            return Observation(cells, shot, self._fit(guide, saliency, content))
         finding = self._stage_kind.finding(self._subject, Scaled(picture, content, image, cells), mapper)
-        return Observation(cells, content, flat, finding)
+        return Observation(cells, shot, finding)
 
     def estimate(self, seen: Observation, time: float) -> Estimate:
         """Finish a frame. Frames must come in order, with rising times."""
-        change = self._watcher.change(seen.cells, time, flat=seen.flat)
-        lap("cuts")
+        shot, cut = seen.shot, seen.shot.number != self._shot
+        self._shot = shot.number
+        stage = self._stage = None if cut else self._stage
         if isinstance(seen.finding, Estimate):
-            return replace(seen.finding, cut=change is Change.CUT)
-        stage = self._stage
-        if stage is None or change is Change.CUT or stage.belief.shape != seen.cells.shape[:2]:
+            return replace(seen.finding, cut=cut)
+        if stage is None or stage.is_stale(time):
             stage = self._stage = self._stage_kind(self._subject, seen.cells, seen.finding, time)
-        elif change is not Change.BLIND:
-            stage.advance(seen.cells, seen.finding, time, relit=change is Change.RELIT)
+        elif not shot.blind:
+            stage.advance(seen.cells, seen.finding, time, relit=shot.relit)
         saliency, ramp = stage.finished(soft=self._settings.soft)
-        return replace(self._fit(seen.cells, saliency, seen.content, ramp), cut=change is Change.CUT)
+        return replace(self._fit(seen.cells, saliency, shot.content, ramp), cut=cut)
 
     def _fit(
         self, guide: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float] = (0, 1)
@@ -123,8 +123,8 @@ class Analyser:
         """Load or compile every kernel that this analysis uses."""
         picture = Picture.black(32, 24, Encoding.BT709)
         picture.planes[0][8:16, 12:20] = 200
-        for time in range(2):
-            self.estimate(self.observe(picture, picture.whole), time).enlarged(picture)
+        for time in (0, 0.2):
+            self.estimate(self.observe(picture, Shot(0, picture.whole)), time).enlarged(picture)
         self.reset()
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from streamsal.analysis.analyser import Analyser
 from streamsal.analysis.methods import Method
 from streamsal.errors import UsageError, require
-from streamsal.image.bars import Bars
+from streamsal.image.bars import content_of
 from streamsal.image.picture import Picture
+from streamsal.image.shots import Shot, ShotWatcher
 from streamsal.kernels.arrays import Bytes
 from streamsal.settings import MOST_PIXELS, AnalysisSettings
 
@@ -33,7 +34,7 @@ class Detector:
     def reset(self) -> None:
         """Forget all earlier frames."""
         self._analyser.reset()
-        self._bars = Bars()
+        self._shots = ShotWatcher()
         self._shape = (0, 0)
         self._time = 0.0
         self._given: float | None = None
@@ -63,9 +64,12 @@ class Detector:
             self.reset()
         elapsed = time - self._given if time is not None and self._given is not None else _ASSUMED_INTERVAL
         self._shape, self._given, self._time = shape, time, self._time + max(float(elapsed), 1e-3)
-        estimate = self._analyser.estimate(
-            self._analyser.observe(picture, self._bars.content(picture)), self._time
+        shot = (
+            Shot(0, content_of(picture, picture.whole))
+            if self._raw
+            else self._shots.shot_of(picture, self._time)
         )
+        estimate = self._analyser.estimate(self._analyser.observe(picture, shot), self._time)
         if out is None or out.flags.c_contiguous:
             return estimate.enlarged(picture, out)
         out[:] = estimate.enlarged(picture)

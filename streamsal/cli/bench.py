@@ -44,7 +44,7 @@ def bench(
     with Staging([local_path(source) if source else None], overwrite=options["overwrite"]) as staging:
         write_figures = figures_writer(json_path, staging)
         pictures = sample_pictures(source, reading)
-        width, height = pictures[0][0].width, pictures[0][0].height
+        width, height = pictures[0].width, pictures[0].height
         figures = {}
         for name in methods:
             report = time_analysis(Analyser(AnalysisSettings(name, options["raw"])), pictures, max_frames)

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.analyser import Analyser
-from streamsal.image.picture import Box, Picture
+from streamsal.image.picture import Picture
+from streamsal.image.shots import ShotWatcher
 from streamsal.jobs.feed import Feed
 from streamsal.pipeline.report import Report
 from streamsal.pipeline.timing import Laps, lap, recording
@@ -19,12 +20,12 @@ _HELD_PIXELS = 100_000_000
 _INTERVAL = 1 / 25
 
 
-def sample_pictures(address: Address | None, reading: ReadSettings) -> list[tuple[Picture, Box]]:
+def sample_pictures(address: Address | None, reading: ReadSettings) -> list[Picture]:
     if address is None:
-        return [(picture, picture.whole) for picture in _drawn_scene(min(reading.max_frames or 25, 25))]
+        return [*_drawn_scene(min(reading.max_frames or 25, 25))]
     with Feed(address, reading) as feed:
         most = max(_HELD_PIXELS // (feed.info.width * feed.info.height), 2)
-        return [(frame.picture, frame.content) for frame in islice(feed.decoded(), most)]
+        return [frame.picture for frame in islice(feed.decoded(), most)]
 
 
 def _drawn_scene(count: int) -> Iterator[Picture]:
@@ -44,17 +45,19 @@ def _drawn_scene(count: int) -> Iterator[Picture]:
         yield Picture.from_bgr(image)
 
 
-def time_analysis(analyser: Analyser, pictures: list[tuple[Picture, Box]], count: int) -> Report:
+def time_analysis(analyser: Analyser, pictures: list[Picture], count: int) -> Report:
     """Analyse `count` frames on the calling thread, full-size maps included."""
-    report = Report()
+    report, shots = Report(), ShotWatcher()
     analyser.warm_up()
-    for index, (picture, content) in enumerate(islice(cycle(chain(pictures, pictures[-2:0:-1])), count)):
+    for index, picture in enumerate(islice(cycle(chain(pictures, pictures[-2:0:-1])), count)):
         if len(pictures) == 1:
             analyser.reset()
         laps: Laps = {}
         began = perf_counter()
         with recording(laps):
-            analyser.estimate(analyser.observe(picture, content), index * _INTERVAL).enlarged(picture)
+            shot = shots.shot_of(picture, index * _INTERVAL)
+            lap("cuts")
+            analyser.estimate(analyser.observe(picture, shot), index * _INTERVAL).enlarged(picture)
             lap("enlarge")
         report.count(laps, began)
     return report

@@ -1,53 +1,114 @@
 """Finding the black bars around a letterboxed or pillarboxed picture."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from streamsal.image.picture import Box, Encoding, Picture
-from streamsal.kernels.arrays import Bytes
+from streamsal.kernels.arrays import Bytes, Doubles
 
 _SAMPLES = 48
 """Pixels read along each row or column."""
-_BLACK = 14
-"""Levels above black that a bar may reach, through noise and ringing."""
+_BLACK, _ABOVE_THE_BAR = 14, 6
+"""Levels above black that a bar may have, and by which a picture must be lighter than its bar."""
 _WIDEST = 0.36
 """One bar's greatest share of the frame: a 9:16 picture in a 16:9 frame needs 0.342."""
+_LEAST_AREA = 0.4
+"""With black on all four sides, less than this share of the frame is a thing on a black ground."""
+_RINGING = 3
+"""Lines over which compression smears an edge."""
+_CLEAR_STEP, _FAINT_STEP = 0.5, 0.15
+"""The share of a line that turns from black to lit at a bar's edge, to find bars and to find them again."""
 
 
-class Bars:
-    """Follows the bars through a video, so that a dark scene or a subtitle does not move them."""
+class _Lines(NamedTuple):
+    """Rows or columns."""
 
-    def __init__(self) -> None:
-        self._size = (0, 0)
-        self._rows = self._columns = (0, 0)
+    lit: Doubles
+    """The share of each that is lighter than the outermost ones, if those are black. Otherwise 1."""
 
-    def content(self, picture: Picture) -> Box:
-        """The part of `picture` between its bars, with even corners."""
-        if self._size != (picture.width, picture.height):
-            self._size, self._rows, self._columns = (picture.width, picture.height), (0, 0), (0, 0)
-        planes, black = picture.views(), _BLACK
-        if picture.encoding is not Encoding.BGR:
-            planes, black = planes[:1], black + 16
-        top, bottom = self._rows = _margins(planes, black, self._rows)
-        columns = [plane[top : picture.height - bottom].T for plane in planes]
-        left, right = self._columns = _margins(columns, black, self._columns)
-        return Box(left, top, picture.width - left - right, picture.height - top - bottom)
+    def edges(self) -> tuple[int, int]:
+        """How many dark lines at either end lie outside a straight edge. Letters may light part of them."""
+        return _edge(self.lit), _edge(self.lit[::-1])
+
+    def bars(self, earlier: tuple[int, int]) -> tuple[int, int]:
+        """Bars are centred. Those of the `earlier` shot need less proof."""
+        first, last = self.edges()
+        if min(first, last) and abs(first - last) <= len(self.lit) // 50 + 2:
+            return first + first % 2, last + last % 2
+        ends = [*zip((self.lit, self.lit[::-1]), earlier, strict=True)]
+        if (
+            any(earlier)
+            and not self.overrun(earlier)
+            and any(_steps(lit)[width] > _FAINT_STEP for lit, width in ends)
+        ):
+            return earlier
+        return 0, 0
+
+    def overrun(self, bars: tuple[int, int]) -> bool:
+        """Whether the picture has spread over either bar."""
+        return any(
+            width and lit[:width].mean() > 0.5
+            for lit, width in zip((self.lit, self.lit[::-1]), bars, strict=True)
+        )
 
 
-def _margins(planes: list[Bytes], black: int, known: tuple[int, int]) -> tuple[int, int]:
-    """How many lines at either end of the planes' first axis are bars."""
+def _steps(lit: Doubles) -> Doubles:
+    """For each line, how much more is lit just inside it than just outside."""
+    padded = np.pad(lit, _RINGING, "edge")
+    return np.asarray(padded[2 * _RINGING :] - padded[: -2 * _RINGING])
+
+
+def _edge(lit: Doubles) -> int:
+    reach = int(len(lit) * _WIDEST) + 1
+    inside = np.lib.stride_tricks.sliding_window_view(lit, max(len(lit) // 12, 1)).min(axis=1)[:reach]
+    # A line of letters ends again, and a picture does not.
+    edge = int(np.argmax(inside > _CLEAR_STEP * 0.8))
+    return edge if edge and _steps(lit)[edge] > _CLEAR_STEP and lit[:edge].mean() < 0.25 else 0
+
+
+def _lines(planes: list[Bytes], black: int) -> _Lines:
+    """Along the planes' first axis."""
     count, length = planes[0].shape
     sampled = [plane[:, :: max(length // _SAMPLES, 1)] for plane in planes]
-    if count < 32 or any(lines[:: count - 1].max() > 3 * black for lines in sampled):
-        return 0, 0
-    lit = np.logical_or.reduce([lines > black for lines in sampled]).mean(axis=1)
-    first, last = int(np.argmax(lit > 0)), int(np.argmax(lit[::-1] > 0))
-    # Bars are centred and end in a straight edge, which a subject on a black ground does not.
-    centred = abs(first - last) <= count // 50 + 2 and 0 < max(first, last) <= count * _WIDEST
-    found = centred and min(lit[first : first + 4].max(), lit[count - last - 4 : count - last].max()) > 0.75
-    wider = found and first + last > sum(known) + count // 50
-    if any(known) and not wider:
-        # A subtitle or a logo lights a little of a bar, and a picture most of it.
-        brightest = max(lit[: known[0]].sum(), lit[count - known[1] :].sum())
-        if brightest < 0.25 * max(known):
-            return known
-    return (first + first % 2, last + last % 2) if found else (0, 0)
+    outermost = np.sort(np.maximum.reduce([lines[:: max(count - 1, 1)] for lines in sampled]), axis=1)
+    bar = int(outermost[:, outermost.shape[1] * 3 // 4].max())
+    if count < 32 or bar > black + _BLACK:
+        return _Lines(np.ones(count))
+    return _Lines((np.maximum.reduce(sampled) > bar + _ABOVE_THE_BAR).mean(axis=1))
+
+
+def _rows_and_columns(picture: Picture, content: Box) -> tuple[_Lines, _Lines]:
+    """Each is measured between the other's bars."""
+    planes, black = (picture.views(), 0) if picture.encoding is Encoding.BGR else (picture.views()[:1], 16)
+    x, y, width, height = content
+    return _lines([one[:, x : x + width] for one in planes], black), _lines(
+        [one[y : y + height].T for one in planes], black
+    )
+
+
+def _bars_of(content: Box, picture: Picture) -> tuple[tuple[int, int], tuple[int, int]]:
+    x, y, width, height = content
+    return (y, picture.height - y - height), (x, picture.width - x - width)
+
+
+def content_of(picture: Picture, earlier: Box) -> Box:
+    """The part of `picture` between its bars, with even corners. `earlier` is that of the last shot."""
+    content, (earlier_rows, earlier_columns) = picture.whole, _bars_of(earlier, picture)
+    for _ in range(2):  # Bars on one axis dim the lines of the other.
+        rows, columns = _rows_and_columns(picture, content)
+        (top, bottom), (left, right) = rows.bars(earlier_rows), columns.bars(earlier_columns)
+        content = Box(left, top, picture.width - left - right, picture.height - top - bottom)
+        if content == picture.whole:
+            return content
+    surrounded = all(rows.edges()) and all(columns.edges())
+    area = (picture.height - sum(rows.edges())) * (picture.width - sum(columns.edges()))
+    return picture.whole if surrounded and area < _LEAST_AREA * picture.width * picture.height else content
+
+
+def is_overrun(picture: Picture, content: Box) -> bool:
+    """Whether what were taken for bars around `content` now hold picture."""
+    if content == picture.whole:
+        return False
+    pairs = zip(_rows_and_columns(picture, content), _bars_of(content, picture), strict=True)
+    return any(lines.overrun(bars) for lines, bars in pairs)

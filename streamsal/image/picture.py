@@ -111,6 +111,13 @@ class Picture:
             resize(source, target)
         return result
 
+    def sampled(self, width: int, height: int) -> "Picture":
+        """The nearest pixels at another size, with no smoothing."""
+        result = Picture.blank(width, height, self.encoding)
+        for source, target in zip(self.views(), result.planes, strict=True):
+            cv2.resize(source, target.shape[::-1], target, interpolation=cv2.INTER_NEAREST)
+        return result
+
     def packed(self, size: tuple[int, int] | None = None, box: Box | None = None) -> Bytes:
         """A new BGR image of the picture or its part within `box`, at its own or another `size`."""
         width, height = size or (self.width, self.height)

@@ -83,9 +83,7 @@ class RunControls:
             shown = frame
         elif analysis != self.running:
             analyser, original = Analyser(self.running), frame.source
-            shown = Frame(
-                original, analyser.estimate(analyser.observe(original.picture, original.content), 0)
-            )
+            shown = Frame(original, analyser.estimate(analyser.observe(original.picture, original.shot), 0))
         self._paused_on = frame, self.running, shown
         return render(shown, self._view)
 

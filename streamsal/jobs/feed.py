@@ -70,7 +70,7 @@ class Feed:
         def observe(frame: SourceFrame) -> _Observed:
             analyser = current()
             with recording(frame.laps):
-                return _Observed(frame, analyser.observe(frame.picture, frame.content), analyser)
+                return _Observed(frame, analyser.observe(frame.picture, frame.shot), analyser)
 
         if info.live:  # Frames would be dropped while the kernels load.
             interruptibly(current().warm_up, self._stop)

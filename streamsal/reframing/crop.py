@@ -91,7 +91,7 @@ def _held_position(scores: Floats, bests: Doubles) -> int | None:
 
 
 def plan_crop(shot: ShotProfile) -> Iterator[Framing]:
-    times, share, travel = shot.times, shot.share, 1 - shot.share
+    times, share, travel = shot.paced_times, shot.share, 1 - shot.share
     knots = knot_of(times)
     scores = np.zeros((knots[-1] + 1, POSITIONS), np.float32)
     np.add.at(scores, knots, framing_scores(shot.profiles, shot.axis, share))

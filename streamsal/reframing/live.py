@@ -40,7 +40,7 @@ class LiveFramer:
         self._shot: _ShotFramer | None = None
 
     def framing(self, frame: Frame) -> Framing:
-        if self._shot is None or frame.estimate.cut or frame.estimate.content != self._shot.content:
+        if self._shot is None or frame.estimate.cut:
             self._shot = _ShotFramer(frame, self._aspect)
         self._shot.see(frame)
         return {"crop": self._shot.crop, "pad": self._shot.pad, "warp": self._shot.warp}[self._mode]()

@@ -17,7 +17,7 @@ _BLIP_SECONDS = 0.25
 
 def plan_pad(shot: ShotProfile) -> Iterator[Framing]:
     """The zoom is fixed for the shot. The window moves only if that lets it be clearly narrower."""
-    times, profiles = shot.times, shot.profiles
+    times, profiles = shot.paced_times, shot.profiles
     present = has_subject(profiles)
     starts, length = np.full(len(times), (1 - shot.share) / 2), shot.share
     if present.any():

@@ -19,6 +19,9 @@ _STRETCH, _LOOK_AHEAD = 90, 30
 """Knots that one programme settles, and further ones that it takes into account."""
 _MOST_ACCELERATION = 2.4
 """Frame lengths per second squared: 0.004 per frame squared at 24 frames a second."""
+_MOST_ACCELERATION_BY_FRAME = 0.0045
+_SLOWEST_MOTION = 0.2
+"""Frames further apart, in seconds, are seen as separate pictures, and the window may jump between them."""
 _OUTSIDE, _OFF_CENTRE = 40.0, 1.0
 """The cost for each knot of a unit of distance beyond the corridor, and from its middle."""
 _SPEED, _ACCELERATION, _JERK = 1.5, 6.0, 6.0
@@ -33,7 +36,8 @@ def knot_of(times: Doubles) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
 def calm_path(times: Doubles, low: Doubles, high: Doubles, travel: float) -> Doubles:
     """Positions from 0 to `travel` at `times`, kept where possible between `low` and `high` at each knot."""
     frame_seconds = float(np.median(np.diff(times))) if len(times) > 1 else KNOT_SECONDS
-    limit = min(_MOST_ACCELERATION, 0.0045 / frame_seconds**2) * KNOT_SECONDS**2
+    by_frame = _MOST_ACCELERATION_BY_FRAME / frame_seconds**2 if frame_seconds <= _SLOWEST_MOTION else np.inf
+    limit = min(_MOST_ACCELERATION, by_frame) * KNOT_SECONDS**2
     # The spline needs two more control points at either end than there are knots.
     low, high = np.pad(low, 2, "edge"), np.pad(high, 2, "edge")
     controls = np.zeros(len(low))

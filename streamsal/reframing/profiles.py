@@ -22,6 +22,7 @@ LEAST_SUBJECT = 0.002
 """A frame with less of its area marked has no subject."""
 _STRAY = 0.01
 """The share of a subject that may lie beyond either end of its extent."""
+_LONGEST_INTERVAL = 0.5
 _HEAD_ROOM = 0.1
 """The share of a window to leave above a head."""
 
@@ -55,7 +56,7 @@ def heads(profiles: Floats, share: float) -> Floats:
 
 @dataclass
 class ShotProfile:
-    """The frames between two cuts, or between two changes of the black bars."""
+    """The frames of one shot."""
 
     content: Box
     aspect: float
@@ -74,6 +75,11 @@ class ShotProfile:
     @property
     def times(self) -> Doubles:
         return np.array(self._times)
+
+    @property
+    def paced_times(self) -> Doubles:
+        """The times with long pauses cut short, so that planning costs what the frames do at any rate."""
+        return np.r_[0, np.minimum(np.diff(self._times), _LONGEST_INTERVAL).cumsum()]
 
     @property
     def profiles(self) -> Floats:

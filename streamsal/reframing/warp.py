@@ -41,7 +41,7 @@ def warped_framing(content: Box, aspect: float, importance: Floats, scale: float
 
 def plan_warp(shot: ShotProfile) -> Iterator[Framing]:
     """Protection begins before a subject arrives and fades after it. The scale is fixed for the shot."""
-    times = shot.times
+    times = shot.paced_times
     frames = max(int(np.searchsorted(times, times[0] + _SETTLING_SECONDS)), 1)
     # A light smoothing first, so that a blip is not held.
     importance = importance_of(gaussian_filter1d(shot.profiles, frames / 6, axis=0))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from streamsal.image.picture import Box, Encoding, Picture
+from streamsal.image.shots import Shot
 from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import Laps
 
@@ -79,8 +80,7 @@ class SourceFrame:
     duration: Fraction
     """In a file, until the next frame or the end of the part that was asked for."""
     picture: Picture
-    content: Box
-    """The part of the picture between any black bars."""
+    shot: Shot
     arrived: float
     """When its last packet was read, by `perf_counter`."""
     placement: Placement

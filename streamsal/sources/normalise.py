@@ -8,8 +8,8 @@ import av
 from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from streamsal.image.avframes import MATRIX_TAGS, converted, frame_of, picture_of, video_encoding
-from streamsal.image.bars import Bars
 from streamsal.image.picture import Encoding, Picture, fitted_box
+from streamsal.image.shots import ShotWatcher
 from streamsal.image.transparency import as_picture, over_grey
 from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import Laps, lap, recording, restart_at
@@ -35,8 +35,8 @@ class Normaliser:
     def frames(
         self, decoded: Generator[Decoded], *, still: bool = False, live: bool = False
     ) -> Generator[SourceFrame]:
-        """Each decoded frame as a picture, with its black bars and the time that it took."""
-        bars = Bars()
+        """Each decoded frame as a picture, with its shot and the time that it took."""
+        shots = ShotWatcher()
         with closing(decoded):
             progressive = deinterlaced(decoded)
             while True:
@@ -48,10 +48,11 @@ class Normaliser:
                         restart_at(one.arrived)
                     lap("decode")
                     picture, alpha, placement = self._picture(one, still=still)
-                    content = bars.content(picture)
                     lap("convert")
+                    shot = shots.shot_of(picture, float(one.time))
+                    lap("cuts")
                 yield SourceFrame(
-                    one.number, one.time, one.duration, picture, content, one.arrived, placement, alpha, laps
+                    one.number, one.time, one.duration, picture, shot, one.arrived, placement, alpha, laps
                 )
 
     def _picture(self, decoded: Decoded, *, still: bool) -> tuple[Picture, Bytes | None, Placement]:

@@ -63,7 +63,7 @@ class Source(ABC):
             primaries=self._normaliser.primaries,
             transfer=self._normaliser.transfer,
             first_time=first.time,
-            first_content=first.content,
+            first_content=first.shot.content,
             transparent=first.alpha is not None,
             rate=rate,
             single=facts.get("still") or reading.max_frames == 1,

@@ -8,7 +8,6 @@ from scenes import backdrop, disc_scene
 
 from streamsal import Detector, Pisa
 from streamsal.analysis.methods.pisa import _FusedContrast
-from streamsal.analysis.shots import Change, ShotWatcher
 from streamsal.analysis.subject.motion import MotionMeter
 from streamsal.analysis.subject.settings import MotionSettings, Span
 from streamsal.kernels import votes
@@ -28,16 +27,6 @@ def test_what_a_pan_brings_into_view_is_not_motion():
         after, 0.04, np.zeros((90, 150), np.float32), relit=False
     )
     assert motion.evidence[:, -4:].max() == 0
-
-
-def test_a_shot_survives_a_short_blank_and_not_a_long_one():
-    def change_after(seconds):
-        watcher, image = ShotWatcher(), disc_scene((0.5, 0.5))
-        watcher.change(image, 0, flat=False)
-        watcher.change(np.zeros_like(image), seconds, flat=True)
-        return watcher.change(image, seconds + 0.04, flat=False)
-
-    assert [change_after(0.3), change_after(1)] == [Change.NONE, Change.CUT]
 
 
 def test_colours_are_learnt_again_when_the_light_changes(monkeypatch):

@@ -26,10 +26,18 @@ class Appearance:
 def appearance_of(settings: SubjectSettings, image: Bytes, method_map: Floats) -> Appearance:
     """From a small BGR `image` and the method's map of the same size."""
     constants, lab = settings.appearance, lab_planes(image)
-    broad, barriers = EdgeFilter(lab, constants.broad), barriers_of(lab, constants.centre_falloff)
-    enclosure = barriers * (1 / max(float(barriers.max()), 1))
+    barriers = barriers_of(lab, constants.centre_falloff)
+    highest = max(float(barriers.max()), 1)
+    # In a dull or grey picture even a clear subject has faint edges, and smoothing would run over them.
+    clearness = ramp_of_one(highest / (float(barriers.mean()) + 1), *constants.clear_barrier)
+    faintness = 1 - clearness * (1 - min(highest / constants.full_contrast, 1) ** 2)
+    broad, fine = (
+        EdgeFilter(lab, reach._replace(lightness=reach.lightness * faintness))
+        for reach in (constants.broad, constants.fine)
+    )
+    enclosure = barriers * (1 / highest)
     evidence = rescaled(broad(cues.appearance(settings, method_map, enclosure)), constants.scaling)
     # Every step above is relative. Only the barrier's real height tells a subject from an empty scene.
     weights = np.square(np.square(evidence))
     evidence *= ramp_of_one(float((weights * barriers).sum() / (weights.sum() + 1e-9)), *constants.barrier)
-    return Appearance(evidence, colour_codes(lab), broad, EdgeFilter(lab, constants.fine))
+    return Appearance(evidence, colour_codes(lab), broad, fine)

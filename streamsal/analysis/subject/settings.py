@@ -52,6 +52,10 @@ class AppearanceSettings:
     centre_falloff: float = 0.3
     barrier: Span = Span(9.0, 20.0)
     """In 8-bit Lab. What stands out by less is shading or noise, not a subject."""
+    full_contrast: float = 120.0
+    """The highest barrier of an ordinary picture is above this."""
+    clear_barrier: Span = Span(3.5, 4.5)
+    """Times the mean barrier."""
     scaling: Scaling = Scaling(0.18, 0.66)
     broad: Reach = Reach(70, 57, 15)
     """Gathers scattered evidence into blobs."""

@@ -18,6 +18,7 @@ Finding = TypeVar("Finding")
 
 _REPEAT_LEVELS, _LONGEST_REPEAT = 2, 0.1
 """A frame this close to the last, in grey levels and in seconds, is a copy of it."""
+_LONGEST_PAUSE = 0.75
 
 
 class Scaled(NamedTuple):
@@ -67,6 +68,10 @@ class Stage(ABC, Generic[Finding]):
 
     @abstractmethod
     def _fresh_belief(self, finding: Finding, step: Step) -> Floats: ...
+
+    def is_stale(self, time: float) -> bool:
+        """After a long pause, as in a time-lapse, flow cannot tell where the subject went."""
+        return time - self._time > _LONGEST_PAUSE
 
     def advance(self, cells: Bytes, finding: Finding, time: float, *, relit: bool) -> None:
         grey, elapsed = cast(Bytes, cv2.cvtColor(cells, cv2.COLOR_BGR2GRAY)), time - self._time
