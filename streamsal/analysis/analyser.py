@@ -12,6 +12,7 @@ import numpy as np
 
 from streamsal.analysis.enlarge import Estimate, Fitter
 from streamsal.analysis.methods import Method, Net, chosen_method
+from streamsal.analysis.methods.net import input_size
 from streamsal.analysis.methods.protocol import mapped
 from streamsal.analysis.subject.net_stage import NetStage
 from streamsal.analysis.subject.rough_stage import RoughStage
@@ -50,6 +51,27 @@ def working_size(width: int, height: int) -> tuple[int, int]:
     return _CELL * round(across / _CELL), _CELL * round(across / shape / _CELL)
 
 
+def _shrunk(picture: Picture, content: Box) -> tuple[Bytes, Bytes]:
+    """The content as BGR at the working size, and on the subject stage's grid."""
+    width, height = working_size(content.width, content.height)
+    image, cells = (
+        picture.packed((width, height), content),
+        np.empty((height // _CELL, width // _CELL, 3), np.uint8),
+    )
+    # The middle of each blurred block is its mean, at a fraction of the cost of INTER_AREA.
+    cv2.resize(
+        cv2.blur(image, (_CELL, _CELL)), cells.shape[1::-1], cells, interpolation=cv2.INTER_NEAREST_EXACT
+    )
+    return image, cells
+
+
+def _shrunk_for_net(picture: Picture, content: Box) -> tuple[Bytes, Bytes]:
+    """The network has a smaller size of its own, and going by the working size would only cost time."""
+    width, height = working_size(content.width, content.height)
+    image = picture.packed(input_size(width, height), content)
+    return image, resized(image, (height // _CELL, width // _CELL))
+
+
 class _Buffers(threading.local):
     """Each thread's mappers and fitters, for the last few sizes that it met."""
 
@@ -70,6 +92,7 @@ class Analyser:
         method = settings.method
         self._buffers = _shared_buffers(method) if isinstance(method, str) else _Buffers(method)
         self._stage_kind = _stage_for(chosen_method(method))
+        self._shrunk = _shrunk_for_net if self._stage_kind is NetStage else _shrunk
         self.reset()
 
     def reset(self) -> None:
@@ -79,18 +102,12 @@ class Analyser:
     def observe(self, picture: Picture, shot: Shot) -> Observation:
         """Run the method. Several threads may do this at once."""
         content = shot.content
-        width, height = working_size(content.width, content.height)
-        image = picture.packed((width, height), content)
-        cells = np.empty((height // _CELL, width // _CELL, 3), np.uint8)
-        # The middle of each blurred block is its mean, at a fraction of the cost of INTER_AREA.
-        cv2.resize(
-            cv2.blur(image, (_CELL, _CELL)), cells.shape[1::-1], cells, interpolation=cv2.INTER_NEAREST_EXACT
-        )
+        image, cells = self._shrunk(picture, content)
         flat = all(np.ptp(channel) <= _FLAT_LEVELS for channel in cv2.split(cells))
         lap("shrink")
         if flat:
             return Observation(cells, shot, self._fit(cells, floats(*cells.shape[:2]), content))
-        mapper = self._buffers.mapper(height, width)
+        mapper = self._buffers.mapper(*image.shape[:2])
         if self._settings.raw:
             saliency = mapped(mapper, image)
             guide = cells if saliency.shape == cells.shape[:2] else resized(image, saliency.shape)

@@ -1,5 +1,6 @@
 """Finding the black bars around a letterboxed or pillarboxed picture."""
 
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -29,6 +30,8 @@ class _Lines(NamedTuple):
 
     def edges(self) -> tuple[int, int]:
         """How many dark lines at either end lie outside a straight edge. Letters may light part of them."""
+        if self.lit[0] == 1:
+            return 0, 0
         return _edge(self.lit), _edge(self.lit[::-1])
 
     def bars(self, earlier: tuple[int, int]) -> tuple[int, int]:
@@ -71,11 +74,11 @@ def _lines(planes: list[Bytes], black: int) -> _Lines:
     """Along the planes' first axis."""
     count, length = planes[0].shape
     sampled = [plane[:, :: max(length // _SAMPLES, 1)] for plane in planes]
-    outermost = np.sort(np.maximum.reduce([lines[:: max(count - 1, 1)] for lines in sampled]), axis=1)
-    bar = int(outermost[:, outermost.shape[1] * 3 // 4].max())
+    outermost = np.sort(reduce(np.maximum, (lines[:: max(count - 1, 1)] for lines in sampled)))
+    bar = int(max(outermost[:, outermost.shape[1] * 3 // 4]))
     if count < 32 or bar > black + _BLACK:
         return _Lines(np.ones(count))
-    return _Lines((np.maximum.reduce(sampled) > bar + _ABOVE_THE_BAR).mean(axis=1))
+    return _Lines((reduce(np.maximum, sampled) > bar + _ABOVE_THE_BAR).mean(axis=1))
 
 
 def _rows_and_columns(picture: Picture, content: Box) -> tuple[_Lines, _Lines]:

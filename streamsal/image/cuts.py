@@ -46,7 +46,7 @@ class Change(Enum):
 class _Thumbnail:
     def __init__(self, picture: Picture, time: float) -> None:
         # Every few pixels are enough, and cost the same at any size.
-        sampled = picture.sampled(4 * _WIDTH, 4 * _HEIGHT).packed((_WIDTH, _HEIGHT))
+        sampled = picture.sampled(2 * _WIDTH, 2 * _HEIGHT).packed((_WIDTH, _HEIGHT))
         self.image, self.time = cast(Bytes, cv2.GaussianBlur(sampled, (3, 3), 0)), time
         means, spreads = cv2.meanStdDev(self.image)
         self.brightness, self.flat = float(means.mean()), bool(spreads.max() < _FLAT_SPREAD)

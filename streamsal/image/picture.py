@@ -162,6 +162,8 @@ def resize(source: Bytes | Floats, target: Bytes | Floats) -> None:
     height, width = target.shape[:2]
     while source.shape[0] >= 2 * height and source.shape[1] >= 2 * width:
         half = (source.shape[1] // 2, source.shape[0] // 2)
+        if half == (width, height):
+            break
         source = cv2.resize(source, half, interpolation=cv2.INTER_LINEAR)  # type: ignore[assignment]
     cv2.resize(source, (width, height), target, interpolation=cv2.INTER_LINEAR)
 

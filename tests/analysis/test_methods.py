@@ -152,7 +152,7 @@ def test_a_callers_own_method(clip, raw):
 
 
 @pytest.mark.parametrize(
-    ("method", "shortest"), [(FPisa(), 18), (Pisa(), 6), (Sbd(), 64), (Net(), 3)], ids=type
+    ("method", "shortest"), [(FPisa(), 18), (Pisa(), 6), (Sbd(), 64), (Net(), 1)], ids=type
 )
 def test_sizes_are_checked_before_a_kernel_sees_them(method, shortest):
     for size in ((shortest - 1, 200), (200, shortest - 1), (0, 0), (100.5, 100), (10**5, 10**5)):

@@ -36,7 +36,7 @@ def test_the_file_is_small():
 def test_the_input_keeps_its_area_and_nearly_its_shape(width, height):
     across, down = net.input_size(width, height)
     assert across % 32 == down % 32 == 0
-    assert 29_000 < across * down < 37_000
+    assert 25_000 < across * down < 31_000
     assert 2 / 3 <= across / down / np.clip(width / height, 1 / 6, 6) <= 3 / 2
 
 

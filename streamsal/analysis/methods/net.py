@@ -13,21 +13,21 @@ import numpy as np
 
 from streamsal.analysis.methods.protocol import Mapper, guarded, require_whole
 from streamsal.analysis.methods.scaling import logistic
-from streamsal.image.picture import resize
+from streamsal.image.picture import resized
 from streamsal.kernels.arrays import Bytes, Floats, floats
 
 SUBJECT, FACES = range(2)
 """The network's outputs."""
 _STRIDE = 32
 """The network halves a picture five times, so this has to divide its sides."""
-_FRAME_BLOCKS = 36
-"""The size at which it sees a frame, in squares of the stride: about the size it was trained at."""
+_FRAME_BLOCKS = 30
+"""The size at which it sees a frame, in squares of the stride. A fifth more gains under .01 of J."""
 _SIZES_KEPT = 8
 
 
 @lru_cache(64)
 def input_size(width: int, height: int) -> tuple[int, int]:
-    """The input nearest in shape to a frame, among those of nearly the usual area and no more."""
+    """The input nearest in shape to a picture, among those of nearly the usual area and no more."""
     sides = product(range(2, _FRAME_BLOCKS), repeat=2)
     fitting = (pair for pair in sides if 0.8 * _FRAME_BLOCKS < pair[0] * pair[1] <= _FRAME_BLOCKS)
     across, down = min(fitting, key=lambda pair: abs(log(pair[0] / pair[1] * height / width)))
@@ -40,13 +40,11 @@ class _Network:
     def __init__(self, width: int, height: int) -> None:
         weights = (files(__package__) / "net.onnx").read_bytes()
         self._layers = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
-        self._image = np.empty((height, width, 3), np.uint8)
         self._planes = np.empty((3, height, width), np.uint8)
         self._input = floats(1, 3, height, width)
 
     def __call__(self, image: Bytes) -> Floats:
-        resize(image, self._image)
-        cv2.split(self._image, list(self._planes))
+        cv2.split(resized(image, self._planes.shape[1:]), list(self._planes))
         self._input[0] = self._planes
         self._layers.setInput(self._input)
         return cast(Floats, self._layers.forward()[0])
@@ -72,11 +70,11 @@ class Net:
     """Whole subjects, from a network of under a million weights."""
 
     def prepare(self, height: int, width: int) -> Mapper:
-        require_whole(3, 2**15, height=height, width=width)
+        require_whole(1, 2**15, height=height, width=width)
 
         def mapper(image: Bytes) -> Floats:
             # Log odds place an outline between cells, so they are enlarged before they become a map.
             subject = log_odds(image, input_size(width, height))[SUBJECT]
-            return logistic(cast(Floats, cv2.resize(subject, (width // 3, height // 3))))
+            return logistic(cast(Floats, cv2.resize(subject, None, fx=2, fy=2)))
 
         return guarded(mapper, height, width)

@@ -40,8 +40,8 @@ class Sighting:
 class NetStage(Stage[Sighting]):
     @staticmethod
     def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Sighting:
-        constants, (height, width) = settings.net, frame.image.shape[:2]
-        subject, faces = net.log_odds(frame.image, net.input_size(width, height))
+        constants = settings.net
+        subject, faces = net.log_odds(frame.image, (frame.image.shape[1], frame.image.shape[0]))
         lap("method")
         plainness = max(
             ramp_of_one(np.count_nonzero(subject > constants.sure) / subject.size, *constants.large_share),
@@ -74,24 +74,19 @@ class NetStage(Stage[Sighting]):
         nearness = nearness_to(moved, constants.nearness_cells)
         colour = self._colours.log_odds(finding.codes, (moved + step.carried) / 2, nearness, step)
         prior = constants.motion_weight * moved + constants.colour_weight * colour
-        prior += constants.belief_weight * step.carried - constants.bias
+        prior = say * (prior - constants.bias) + constants.belief_weight * (step.carried - 0.5)
         lap("subject/colours")
-        return self._looked_at(finding, constants.closeup, say, cast(Floats, say * prior))
+        return self._looked_at(finding, constants.closeup, say, cast(Floats, prior))
 
     def _looked_at(
         self, finding: Sighting, closer: CloseupSettings, say: float, prior: Floats | float
     ) -> Floats:
         """The network's two looks and the `prior`. As motion gains `say`, the whole frame loses it."""
         constants = self._settings.net
-        odds = self._capped(finding.log_odds) * (1 - say * constants.distrust)
+        cap = 1 / (say / constants.travelling_cap + (1 - say) / constants.resting_cap)
+        odds = np.clip(finding.log_odds, -cap, cap) * (1 - say * constants.distrust)
         if closeup := closeup_of(closer, finding.frame, odds + prior):
-            odds += (
-                closeup.worth
-                * (closer.weight + (1 - closer.weight) * say)
-                * (self._capped(closeup.log_odds) - odds)
-            )
+            weight = closeup.worth * (closer.weight + (1 - closer.weight) * say)
+            odds += weight * (np.clip(closeup.log_odds, -cap, cap) - odds)
         lap("subject/closeup")
         return logistic(odds + prior)
-
-    def _capped(self, log_odds: Floats) -> Floats:
-        return np.clip(log_odds, -self._settings.net.cap, self._settings.net.cap)

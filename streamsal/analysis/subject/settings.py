@@ -1,4 +1,4 @@
-"""The subject stage's constants. Lengths are cells of its grid, and speeds cells in 1/24 s."""
+"""The subject stages' constants. Lengths are cells of its grid, and speeds cells in 1/24 s."""
 
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -39,6 +39,7 @@ class Steadying:
     edge: Span
     """The beliefs that the final sharpening turns into 0 and 1."""
     ceiling: float = 1.0
+    """A belief is cut off here before it is enlarged. A high inside pushes a low outline outward."""
     flow_level: int = 0
     """How many times the grid is halved for the flow."""
 
@@ -109,28 +110,39 @@ class ColourSettings:
 @dataclass(frozen=True, kw_only=True)
 class CloseupSettings:
     side: int
-    margin: float
+    """Of the network's input."""
     frame_share: Span
+    """The crop's share of the frame, over which it ceases to be worth its time."""
+    margin: float = 0.12
+    """On each side, as a share of the subject."""
     weight: float = 0.6
+    """Against the look at the whole frame, while motion has no say."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class NetSettings:
-    closeup: CloseupSettings = CloseupSettings(side=128, margin=0.12, frame_share=Span(0.25, 0.5))
-    first_closeup: CloseupSettings = CloseupSettings(side=192, margin=0.2, frame_share=Span(1, 2))
+    """Weights are log odds."""
+
+    closeup: CloseupSettings = CloseupSettings(side=128, frame_share=Span(0.25, 0.5))
+    first_closeup: CloseupSettings = CloseupSettings(side=192, frame_share=Span(1, 2))
+    """A picture, or a shot's first frame, has no flow to pay for and no past to lean on."""
     steadying: Steadying = Steadying(seconds=0.04, stale_surprise=10.0, edge=Span(0.3, 0.7), flow_level=1)
     sure: float = 3.0
     large_share: Span = Span(0.15, 0.3)
     face_share: Span = Span(0.002, 0.01)
-    cap: float = 5.3
-    distrust: float = 0.7
+    """Motion has no say once the network is `sure` of that much of the frame, or sees that much face."""
     pursuit: float = 1.5
+    resting_cap: float = 8.0
+    travelling_cap: float = 2.7
+    """The most that the network can say of a cell, when motion has no say and all of it."""
+    distrust: float = 0.7
+    """How much less the look at the whole frame counts when motion has all the say."""
     moved: Span = Span(0.06, 0.6)
     nearness_cells: float = 20.0
     motion_weight: float = 6.0
-    colour_weight: float = 1.5
-    belief_weight: float = 2.4
-    bias: float = 3.3
+    colour_weight: float = 2.1
+    bias: float = 2.1
+    belief_weight: float = 1.5
 
 
 @dataclass(frozen=True, kw_only=True)

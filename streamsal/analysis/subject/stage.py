@@ -27,7 +27,7 @@ class Scaled(NamedTuple):
     picture: Picture
     content: Box
     image: Bytes
-    """BGR at the working size."""
+    """BGR at the size that the method takes."""
     cells: Bytes
     """BGR on the stage's grid."""
 
@@ -95,5 +95,4 @@ class Stage(ABC, Generic[Finding]):
         outline = sum(edge) / 2
         if soft:
             return np.power(np.maximum(self.belief, 0), log(0.5) / log(outline), dtype=np.float32), (0, 1)
-        # Left at its full height, the inside would push the enlarged outline outward.
         return np.minimum(self.belief, self._steadying.ceiling), edge
