@@ -42,7 +42,15 @@ def loop(*fields, **options):
 
 def features():
     """Each name and work, and a function that returns its floor once the work has been done."""
-    for options in ["", "--raw", "--soft", "--boxes --mirror", "--method pisa", "--method sbd"]:
+    for options in [
+        "",
+        "--raw",
+        "--soft",
+        "--boxes --mirror",
+        "--method pisa",
+        "--method sbd",
+        "--method net",
+    ]:
         yield *command(f"run -o a.mp4 {options}".strip()), lambda: floors.transcode
     for view in ["map", "outline", "spotlight", "cutout"]:
         yield *command(f"run -o a.mp4 --view {view}"), lambda: floors.transcode
@@ -69,6 +77,7 @@ def features():
     yield *loop("saliency", raw=True), lambda: floors.decode
     yield *loop("saliency", method="pisa"), lambda: floors.decode
     yield *loop("saliency", method="sbd"), lambda: floors.decode
+    yield *loop("saliency", method="net"), lambda: floors.decode
     yield *loop("image", "saliency", "objects"), lambda: floors.decode_to_bgr
 
 

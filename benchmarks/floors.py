@@ -5,7 +5,7 @@ from pathlib import Path
 import av
 import cv2
 
-X264 = "libx264", {"crf": "23", "preset": "veryfast", "x264-params": "rc-lookahead=4:sync-lookahead=1"}
+X264 = "libx264", {"crf": "23", "preset": "veryfast"}
 
 
 def decoded(path, threads=0):

@@ -12,6 +12,7 @@ import streamsal
 from streamsal.analysis.analyser import Analyser
 from streamsal.analysis.methods import net
 from streamsal.evaluation.datasets import items_of, read_grey
+from streamsal.evaluation.measures import score
 from streamsal.evaluation.scoring import Evaluation, Mapped, computed_maps
 from streamsal.image.opencv import own_process
 from streamsal.settings import AnalysisSettings
@@ -20,6 +21,14 @@ KEPT_OUT = {"ecssd": 2, "msra": 1, "portraits": 2, "talking-heads": 2, "webcam":
 """Every so many items of each set, from the first, had no part in any choice. None was trained on."""
 EMPTY_SCENES = {"tripod-room": 520, "tripod-cars": 0}
 """The first frame that had no part in any choice. Both clips begin empty."""
+GROUPS = {
+    "Everyone": range(136),
+    "Darker skin": [56, 84, 88, 91, 94, 97, 118, 123, 132],
+    "Hats and hoods": [6, 12, 41, 47, 49, 50, 53, 65, 73, 103],
+    "Curly or loose hair": [17, 25, 27, 60, 83, 84, 85, 91, 103, 123],
+    "Children": [0, 8, 17, 56, 59, 62, 69, 72, 77, 84, 88, 96],
+}
+"""Places in `portraits`. The groups are model-labelled, from thumbnails."""
 
 
 class TrueMasks:
@@ -72,6 +81,15 @@ def faces_found(folder):
     return found
 
 
+def overlaps_in_light(folder, gain, noise):
+    random, overlaps = np.random.default_rng(0), []
+    for item in items_of(folder):
+        image = cv2.imread(str(item.source))
+        dimmed = np.uint8(np.clip(gain * image + random.normal(0, noise, image.shape), 0, 255))
+        overlaps.append(score(streamsal.saliency(dimmed, "net"), read_grey(item.masks[0]) > 127).j)
+    return np.array(overlaps)
+
+
 def main():
     data = arguments(__doc__, data=True).data
     cases = {"net": ("net",), "net raw": ("net", True), "fpisa": ("fpisa",), "True masks": None}
@@ -90,6 +108,12 @@ def main():
                 row(
                     f"`{name}`, {label}", *(cell(one.get()[part], "max_f", "j", "flicker") for one in results)
                 )
+    lights = [overlaps_in_light(data / "portraits", *light) for light in ((1.0, 0), (0.2, 4))]
+    heading("Portraits: mean / worst J", "Count", "As taken", "At a fifth of the levels, with noise")
+    for name, places in GROUPS.items():
+        row(
+            name, str(len(places)), *(f"{one[places].mean():.3f} / {one[places].min():.2f}" for one in lights)
+        )
     heading("Empty scene", "Frames", "Marked, mean", "Worst frame")
     for name, first in EMPTY_SCENES.items():
         shares = marked_while_empty(data / "clips" / f"{name}.mp4", first)

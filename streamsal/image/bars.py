@@ -12,8 +12,8 @@ _SAMPLES = 48
 """Pixels read along each row or column."""
 _BLACK, _ABOVE_THE_BAR = 14, 6
 """Levels above black that a bar may have, and by which a picture must be lighter than its bar."""
-_WIDEST = 0.36
-"""One bar's greatest share of the frame: a 9:16 picture in a 16:9 frame needs 0.342."""
+_WIDEST = 0.39
+"""One bar's greatest share of the frame: a 2.39:1 picture in a 9:16 frame needs 0.382."""
 _LEAST_AREA = 0.4
 """With black on all four sides, less than this share of the frame is a thing on a black ground."""
 _RINGING = 3
@@ -49,11 +49,9 @@ class _Lines(NamedTuple):
         return 0, 0
 
     def overrun(self, bars: tuple[int, int]) -> bool:
-        """Whether the picture has spread over either bar."""
-        return any(
-            width and lit[:width].mean() > 0.5
-            for lit, width in zip((self.lit, self.lit[::-1]), bars, strict=True)
-        )
+        """Whether the picture has spread over both bars. A box behind subtitles can fill one."""
+        ends = zip((self.lit, self.lit[::-1]), bars, strict=True)
+        return all(width and lit[:width].mean() > 0.5 for lit, width in ends)
 
 
 def _steps(lit: Doubles) -> Doubles:

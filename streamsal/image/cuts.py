@@ -20,7 +20,7 @@ from streamsal.kernels.arrays import Bytes
 
 _WIDTH, _HEIGHT = 64, 36
 _PLACES = np.dstack(np.meshgrid(np.arange(_WIDTH), np.arange(_HEIGHT))).astype(np.float32)
-_FLAT_SPREAD = 0.7
+_FLAT_SPREAD, _REPEAT_LEVELS = 0.7, 0.25
 _CUT, _JUMP_CUT = (0.35, 1.0), (0.06, 3.0)
 """The mismatch that a cut exceeds: a floor, and a multiple of the recent frames' worst."""
 _RECENT_FRAMES = 3
@@ -136,6 +136,8 @@ class CutWatcher:
             self._recent.clear()
             return Change.CUT
         pair = _Pair(last, current)
+        if pair.difference < _REPEAT_LEVELS:  # A repeated frame says nothing of how fast things move.
+            return Change.NONE
         if self._is_cut(pair):
             self._recent.clear()
             return Change.CUT

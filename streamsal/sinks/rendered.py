@@ -1,8 +1,11 @@
 """`-o`: a rendered video, a picture, or a stream to an RTSP server."""
 
+from contextlib import suppress
 from functools import partial
 from io import BytesIO
 from pathlib import Path
+
+import av
 
 from streamsal.errors import require
 from streamsal.settings import JobSettings
@@ -48,9 +51,9 @@ class ViewOutput(Output[Frame]):
         """Try the encoder and the container together, writing nowhere."""
         self.check(context.source)
         if self._type and self._file:
-            VideoWriter(BytesIO(), context, VideoPlan(self._type, context.settings.encoder, size)).close(
-                Ending()
-            )
+            writer = VideoWriter(BytesIO(), context, VideoPlan(self._type, context.settings.encoder, size))
+            with suppress(av.FFmpegError):  # GIF refuses to end with no frame.
+                writer.close(Ending())
 
     def open(self, context: Context) -> Sink[Frame]:
         source, view = context.source, context.settings.view

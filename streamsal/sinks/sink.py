@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from math import inf
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -42,6 +43,13 @@ class Context:
     """Tells the user something."""
     stop: threading.Event
     """Set when the job is to stop, which ends any waiting."""
+
+    @property
+    def part_length(self) -> float:
+        """About how many seconds were asked for, which is infinite for the whole source."""
+        reading = self.settings.reading
+        spans = [reading.duration, reading.max_frames and reading.max_frames / self.source.rate]
+        return min((float(span) for span in spans if span), default=inf)
 
 
 class Output(ABC, Generic[Item]):

@@ -133,6 +133,9 @@ class Tracker:
         seen = 0
         try:
             for frame in frames:
+                if frame.estimate.cut:
+                    self._confirm_those_of_a_short_shot(seen)
+                    seen = 0
                 seen += 1
                 with recording(frame.source.laps):
                     waiting.append(self._see(frame))
@@ -142,10 +145,14 @@ class Tracker:
         except Exception:
             yield from map(self._reported, waiting)
             raise
-        for track in self._tracks:  # A picture, or a clip too short to confirm anything.
-            if not track.id and track.frames == seen:
-                track.id = next(self._ids)
+        self._confirm_those_of_a_short_shot(seen)
         yield from map(self._reported, waiting)
+
+    def _confirm_those_of_a_short_shot(self, frames: int) -> None:
+        """A picture, alone or among unrelated ones, has too few frames to confirm anything."""
+        for track in self._tracks:
+            if not track.id and track.frames == frames:
+                track.id = next(self._ids)
 
     def _reported(self, seen: _Seen) -> Frame:
         found = [

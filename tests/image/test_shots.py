@@ -5,7 +5,7 @@ from itertools import pairwise
 import cv2
 import numpy as np
 import pytest
-from scenes import backdrop, disc_mask, disc_scene, noisy, overlap, read_video, write_video
+from scenes import SAMPLES, backdrop, disc_mask, disc_scene, noisy, overlap, read_video, write_video
 
 import streamsal
 from streamsal.image.picture import Picture
@@ -121,3 +121,16 @@ def test_a_time_lapse_keeps_its_subject(seconds, mode):
     streamsal.retarget("in.mkv", "out.mp4", "9:16", mode)
     red = [((image[..., 2] > 180) & (image[..., 1] < 80)).sum() for image in read_video("out.mp4")[1]]
     assert min(red) > 0.7 * max(red) > 0
+
+
+@pytest.mark.parametrize("repeats", [2, 5])
+def test_repeated_frames_make_no_cuts(repeats):
+    images = read_video(SAMPLES / "saucer.mp4")[1][:60:2]
+    assert cuts_in([image for image in images for _ in range(repeats)]) == []
+
+
+def test_a_box_behind_subtitles_does_not_end_the_bars():
+    images = [barred(image) for image in drift(0.3, backdrop(contrast=25))]
+    for image in images[4:]:
+        image[160:178, 30:290] = 128
+    assert {shot[:2] for shot in shots_of(images)} == {(0, LETTERBOXED)}

@@ -254,8 +254,11 @@ def test_a_file_that_is_corrected_while_its_job_runs_stays(long_videos):
 
 
 def test_originals_beside_an_earlier_batchs_results_are_not_skipped():
-    for name in ("inbox/new.png", "lib/2024/old.png", "lib/2024/trip/older.png"):
+    for name in ("inbox/new.png", "lib/2024/old.v2.maps.png", "lib/2024/trip/older.png"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         cv2.imwrite(name, disc_scene((0.5, 0.5)))
     streamsal.batch("inbox", "lib/2024", jobs=1)
-    assert list(streamsal.batch("lib", "out", jobs=1)) == [Path("2024/old.png"), Path("2024/trip/older.png")]
+    assert list(streamsal.batch("lib", "out", jobs=1)) == [
+        Path("2024/old.v2.maps.png"),
+        Path("2024/trip/older.png"),
+    ]

@@ -10,6 +10,7 @@ import pytest
 from scenes import ffmpeg, moving_disc, write_video
 
 import streamsal
+from streamsal.sinks.video.file_types import FILE_TYPES
 from streamsal.sources.files.tags import tags_of
 
 SUBTITLES = "1\n00:00:00,200 --> 00:00:00,800\nFirst\n\n2\n00:00:01,200 --> 00:00:01,800\nSchön\n"
@@ -106,3 +107,28 @@ def test_a_codec_that_does_not_fit_is_refused_before_the_first_pass(clip):
     with pytest.raises(streamsal.UsageError, match="cannot write"):
         streamsal.retarget(clip, "out.webm", "1:1", codec="libx264", progress=heard.append)
     assert heard == []
+
+
+@pytest.mark.parametrize("ending", FILE_TYPES)
+def test_that_check_passes_every_kind_of_video(clip, ending):
+    assert streamsal.retarget(clip, f"out{ending}", "1:1", max_frames=3) == [Path(f"out{ending}")]
+
+
+@pytest.mark.parametrize("result", ["mp4", "mkv"])
+def test_lines_that_overlap_all_show_and_end_with_the_part(result):
+    write_video("plain.mp4", moving_disc(50))
+    Path("lines.srt").write_text(
+        "1\n00:00:00,200 --> 00:00:01,000\nA\n\n2\n00:00:00,600 --> 00:00:02,000\nB\n"
+    )
+    ffmpeg("-i", "plain.mp4", "-i", "lines.srt", "-c", "copy", "in.mkv")
+    streamsal.run("in.mkv", f"out.{result}", duration=1.2)
+    with av.open(f"out.{result}") as container:
+        lines = [
+            (one.pts * one.time_base, (one.pts + one.duration) * one.time_base, bytes(one))
+            for one in container.demux(subtitles=0)
+            if one.size
+        ]
+        assert container.duration / av.time_base == pytest.approx(1.2, abs=0.01)
+    for time, expected in {0.4: b"A", 0.8: b"AB", 1.1: b"B"}.items():
+        shown = b"".join(text for start, end, text in lines if start <= time < end)
+        assert bytes(letter for letter in shown if letter in b"AB") == expected

@@ -157,3 +157,23 @@ def test_cvat_gets_stored_pixels_of_an_anamorphic_video():
 def test_mot_has_every_frame_since_cvat_hides_a_box_with_no_line(clip):
     streamsal.run(clip, annotations="mot.txt", every=5)
     assert np.loadtxt("mot.txt", delimiter=",")[:, 0].tolist() == list(range(1, 26))
+
+
+def test_an_animations_rate_is_that_of_most_frames():
+    first, *rest = map(pillow, moving_disc(10))
+    first.save("a.webp", save_all=True, append_images=rest, duration=[1000] + [50] * 9)
+    streamsal.run("a.webp", "a.avi")
+    assert len(read_video("a.avi")[0]) == 29
+
+
+@pytest.mark.parametrize(
+    ("kind", "white"), [(np.float32, 1), (np.float32, 255), (np.int32, 1000), (np.uint16, 65_535)]
+)
+def test_deep_grey_is_scaled(kind, white):
+    Image.fromarray(kind(np.tile(np.linspace(0, white, 256), (40, 1)))).save("a.tif")
+    assert only_frame("a.tif").image[0, :, 0].tolist() == pytest.approx(range(256), abs=1)
+
+
+def test_broken_exif_is_ignored():
+    pillow(disc_scene(PLACE)).save("a.png", exif=b"Exif\0\0garbage12345")
+    assert np.array_equal(only_frame("a.png").image, disc_scene(PLACE))

@@ -1,7 +1,6 @@
 """Files with any rate, gaps, offsets and clock resets keep their length, sync and frame numbers."""
 
 import json
-from array import array
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from scenes import disc_scene, ffmpeg, write_video
 
 import streamsal
 from streamsal.sources.files import video
-from streamsal.sources.files.seeking import Landing
+from streamsal.sources.files.seeking import frames_between
 
 SAMPLES_A_SECOND = 48_000
 
@@ -192,7 +191,7 @@ def test_a_late_start_decodes_little_and_numbers_rightly(monkeypatch, name, code
     times = [one.time for one in streamsal.stream(name, raw=True)]
     decoded, decode = [], video.FileSource._decode
     monkeypatch.setattr(video.FileSource, "_decode", lambda *given: decoded.append(1) or decode(*given))
-    for first in (150, 153, 157, 199):
+    for first in (*range(150, 163), 199):
         decoded.clear()
         frames = streamsal.stream(name, raw=True, start=times[first], max_frames=1, threads=1)
         assert [(one.index, number_in(one.image)) for one in frames] == [(first, first)]
@@ -200,8 +199,7 @@ def test_a_late_start_decodes_little_and_numbers_rightly(monkeypatch, name, code
 
 
 def test_fields_in_packets_of_their_own_are_not_counted_as_frames():
-    landing = Landing([], 400, array("q", [0, 20, 120, 140, 40, 60, 80, 160, 200, 220]))
-    assert landing.number_of(200, 0, 40) == 5
+    assert frames_between([0, 20, 120, 140, 40, 60, 80, 160, 200, 220], 0, 200, 40) == 5
 
 
 def test_sound_before_the_picture_stays_in_step_in_avi():

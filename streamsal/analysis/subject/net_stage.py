@@ -28,7 +28,9 @@ from streamsal.pipeline.timing import lap
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Glance:
+    """What the network makes of a whole frame."""
+
     frame: Scaled
     log_odds: Floats
     plainness: float
@@ -37,9 +39,9 @@ class Sighting:
     broad: EdgeFilter
 
 
-class NetStage(Stage[Sighting]):
+class NetStage(Stage[Glance]):
     @staticmethod
-    def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Sighting:
+    def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Glance:
         constants = settings.net
         subject, faces = net.log_odds(frame.image, (frame.image.shape[1], frame.image.shape[0]))
         lap("method")
@@ -49,22 +51,22 @@ class NetStage(Stage[Sighting]):
         )
         lab = lab_planes(frame.cells)
         log_odds = cast(Floats, cv2.resize(subject, frame.cells.shape[1::-1]))
-        sighting = Sighting(
+        glance = Glance(
             frame, log_odds, plainness, colour_codes(lab), EdgeFilter(lab, settings.appearance.broad)
         )
         lap("subject/colours")
-        return sighting
+        return glance
 
     @property
     def _steadying(self) -> Steadying:
         return self._settings.net.steadying
 
-    def _first_belief(self, finding: Sighting) -> Floats:
+    def _first_belief(self, finding: Glance) -> Floats:
         self._memory = MotionMemory(self._settings.motion, *finding.log_odds.shape)
         self._colours = ColourModel(self._settings.colour)
         return self._looked_at(finding, self._settings.net.first_closeup, 0, 0)
 
-    def _fresh_belief(self, finding: Sighting, step: Step) -> Floats:
+    def _fresh_belief(self, finding: Glance, step: Step) -> Floats:
         constants, memory = self._settings.net, self._memory
         memory.advance(step, finding.broad, step.carried)
         pursuit = memory.pursuit * constants.pursuit
@@ -79,7 +81,7 @@ class NetStage(Stage[Sighting]):
         return self._looked_at(finding, constants.closeup, say, cast(Floats, prior))
 
     def _looked_at(
-        self, finding: Sighting, closer: CloseupSettings, say: float, prior: Floats | float
+        self, finding: Glance, closer: CloseupSettings, say: float, prior: Floats | float
     ) -> Floats:
         """The network's two looks and the `prior`. As motion gains `say`, the whole frame loses it."""
         constants = self._settings.net

@@ -95,9 +95,12 @@ def _media_in(folder: Path, out: Path) -> Iterator[Path]:
 
 
 def _is_a_result(path: Path) -> bool:
-    """Whether some batch wrote this file, or is writing it: its name says so, and that batch has records."""
-    named = re.fullmatch(rf".+\.\w+\.({'|'.join(PRODUCTS)})\.\w+|.*\.partial-[0-9a-f]{{8,}}\.\w+", path.name)
-    return bool(named) and any((folder / RECORDS).is_dir() for folder in path.parents)
+    """Whether some batch wrote this file, or is writing it: its name says so, and that batch has a record."""
+    records = [folder / RECORDS / path.parent.relative_to(folder) for folder in path.parents]
+    if re.search(r"\.partial-[0-9a-f]{8}\.\w+$", path.name):
+        return any(folder.is_dir() for folder in records)
+    named = re.fullmatch(rf"(.+)\.({'|'.join(PRODUCTS)})\.\w+", path.name)
+    return named is not None and any((folder / f"{named[1]}.json").exists() for folder in records)
 
 
 def _raise(error: OSError) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from fractions import Fraction
 from io import BytesIO
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple
 
 import av
 from av.container import OutputContainer
@@ -13,49 +13,24 @@ from av.stream import Stream
 from streamsal.sinks.sink import Context
 from streamsal.sinks.video.file_types import FileType
 from streamsal.sinks.video.sound import LAYOUTS, EncodedSound
+from streamsal.sinks.video.subtitles import TEXT_CODECS, ConvertedSubtitles
 from streamsal.sources.description import SidePacket, SideStream
 from streamsal.sources.ffmpeg.decoding import fraction
 
-_TEXT_SUBTITLES = {"subrip", "ass", "ssa", "mov_text", "webvtt", "text"}
-_MILLISECOND = Fraction(1, 1000)
-
-
-class _Converted:
-    """Text subtitles in the container's own codec."""
-
-    def __init__(self, output: OutputContainer, codec: str, side: Any) -> None:
-        self._decoder: Any = av.CodecContext.create(side.codec_context.name, "r")
-        self._decoder.extradata = side.codec_context.extradata
-        self._decoder.open()
-        self.stream = cast(Any, output.add_stream(codec))
-        self.stream.codec_context.subtitle_header = self._decoder.subtitle_header
-        self.stream.codec_context.time_base = self.stream.time_base = _MILLISECOND
-        self._lines = _Copied(output, self.stream)
-
-    def write(self, side_packet: SidePacket, time: Fraction) -> None:
-        packet = side_packet.content
-        assert isinstance(packet, av.Packet)
-        with suppress(av.InvalidDataError):
-            if text := self._decoder.decode2(packet):
-                line = self.stream.codec_context.encode_subtitle(text)
-                line.time_base, line.duration = packet.time_base, packet.duration
-                self._lines.write(side_packet._replace(content=line), time)
-
-    def close(self) -> None:
-        pass
-
 
 class _Copied:
-    def __init__(self, output: OutputContainer, stream: Stream) -> None:
-        self.stream, self._output = stream, output
+    def __init__(self, output: OutputContainer, side: Stream, length: float) -> None:
+        self.stream, self._output, self._length = output.add_stream_from_template(side), output, length
         self._last: int | None = None
 
     def write(self, side_packet: SidePacket, time: Fraction) -> None:
         packet = side_packet.content
         assert isinstance(packet, av.Packet)
         stamp = round(time / (fraction(packet.time_base) or 1))
-        if self.stream.type == "subtitle" and stamp < 0:  # A line that is showing at the start.
-            packet.duration, stamp = max((packet.duration or 0) + stamp, 1), 0
+        if self.stream.type == "subtitle":  # A line may show across the part's start or end.
+            end = min(stamp + (packet.duration or 0), self._length / (fraction(packet.time_base) or 1))
+            stamp = max(stamp, 0)
+            packet.duration = max(round(end) - stamp, 1)
         if self._last is not None:
             if self.stream.type == "audio" and stamp < self._last + (packet.duration or 0) / 2:
                 return  # It overlaps the last, as at a join. Players that ignore stamps would lose step.
@@ -88,7 +63,7 @@ def plan_side_streams(context: Context, file_type: FileType) -> list[Plan]:
             plans.append(Plan(number, side, False))
             if side.channels > max(LAYOUTS):
                 context.note(f"Mixed the {side.channels} channels of audio track {side.number} down to two.")
-        elif side.template and codec in _TEXT_SUBTITLES and file_type.subtitles:
+        elif side.template and codec in TEXT_CODECS and file_type.subtitles:
             plans.append(Plan(number, side, False))
         else:
             context.note(
@@ -114,22 +89,24 @@ def _fits(side: Stream, codec: str, file_type: FileType) -> bool:
 
 
 def _writer_for(
-    plan: Plan, output: OutputContainer, file_type: FileType
-) -> _Copied | _Converted | EncodedSound:
+    plan: Plan, output: OutputContainer, file_type: FileType, context: Context
+) -> _Copied | ConvertedSubtitles | EncodedSound:
     template = plan.side.template
     if template and plan.copied:
-        return _Copied(output, output.add_stream_from_template(template))
+        return _Copied(output, template, context.part_length)
     if template and plan.side.type == "subtitle":
-        return _Converted(output, str(file_type.subtitles), template)
+        return ConvertedSubtitles(output, str(file_type.subtitles), template, context)
     return EncodedSound(output, file_type, plan.side.channels)
 
 
 class SideWriters:
-    def __init__(self, plans: list[Plan], output: OutputContainer, file_type: FileType) -> None:
+    def __init__(
+        self, plans: list[Plan], output: OutputContainer, file_type: FileType, context: Context
+    ) -> None:
         self._before_zero = not file_type.constant_rate
-        self._writers: dict[int, _Copied | _Converted | EncodedSound] = {}
+        self._writers: dict[int, _Copied | ConvertedSubtitles | EncodedSound] = {}
         for plan in plans:
-            writer = _writer_for(plan, output, file_type)
+            writer = _writer_for(plan, output, file_type, context)
             writer.stream.metadata.update(plan.side.tags)
             writer.stream.disposition = plan.side.disposition
             self._writers[plan.number] = writer

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from fractions import Fraction
 from io import BytesIO
-from math import ceil, inf
+from math import ceil
 from typing import Any
 
 import av
@@ -65,7 +65,7 @@ class VideoWriter:
         self._output = av.open(address, "w", plan.file_type.muxer, container_options=options)
         try:
             self._add_video(codec, plan)
-            self._side_streams = SideWriters(plan.side_streams, self._output, plan.file_type)
+            self._side_streams = SideWriters(plan.side_streams, self._output, plan.file_type, context)
             if not plan.grey:
                 self._output.metadata.update(self._source.tags)
                 self._output.set_chapters(_chapters(context) if plan.file_type.chapters else [])
@@ -172,10 +172,8 @@ def _stamps_for(file_type: FileType, rate: Fraction, tick: Fraction) -> OwnTimes
 
 def _chapters(context: Context) -> list[Any]:
     """Those of the part that is read, as PyAV takes them."""
-    source, reading = context.source, context.settings.reading
+    source, length = context.source, context.part_length
     zero = source.first_time - source.leading
-    spans = [reading.duration, reading.max_frames and reading.max_frames / source.rate]
-    length = min((float(span) for span in spans if span), default=inf)
     within = [
         (max(float(one.start - zero), 0), min(float(one.end - zero), length), one.title)
         for one in source.chapters

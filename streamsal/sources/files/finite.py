@@ -28,19 +28,20 @@ class FiniteSource(Source):
     def frames(self) -> Generator[SourceFrame]:
         reading, end = self._reading, Fraction(0)
         stop = Fraction(reading.start + reading.duration).limit_denominator() if reading.duration else None
+        exhausted = True
         for delivered, frame in enumerate(chain([self._first.pop()], self._rest)):
             if delivered == reading.max_frames or (
                 delivered and stop and frame.time >= stop - TIME_TOLERANCE
             ):
+                exhausted = False
                 break
             end = frame.time + frame.duration
-            if cut_short := stop is not None and frame.time < stop < end - _NOTICEABLE:
-                end = stop or end
+            if stop and frame.time < stop < end - _NOTICEABLE:
+                end, exhausted = stop, False
             yield replace(frame, duration=end - frame.time, side_packets=self._take_until(end))
-        else:
-            if not cut_short:
-                self.ending = Ending(tuple(self._side_packets), exhausted=True)
-                return
+        if exhausted:
+            self.ending = Ending(tuple(self._side_packets), exhausted=True)
+            return
         self._read_side_packets_until(end)
         self.ending = Ending(self._take_until(end))
 

@@ -96,14 +96,31 @@ def shown_pixels(picture: Image.Image) -> Bytes:
     """The current frame, upright and in sRGB, as RGB or RGBA. A broken file raises one of `UNREADABLE`."""
     picture.load()
     profile, mode = picture.info.get("icc_profile"), "RGBA" if picture.has_transparency_data else "RGB"
-    if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
-        picture = ImageOps.exif_transpose(picture)
-    if picture.mode.startswith(("I", "F")):  # Pillow would clip deep grey, not scale it.
-        white = 1 if picture.mode == "F" else 65_535
-        picture = Image.fromarray(np.rint(np.clip(np.asarray(picture) / white, 0, 1) * 255).astype(np.uint8))
+    if picture.mode.startswith(("I", "F")):
+        picture = _eight_bit_grey(picture)
+    with suppress(*UNREADABLE):  # Viewers ignore broken EXIF.
+        if picture.getexif().get(ExifTags.Base.Orientation, 1) != 1:
+            picture = ImageOps.exif_transpose(picture)
     if profile:
         picture = _in_srgb(picture, profile, mode)
     return np.asarray(picture if picture.mode == mode else picture.convert(mode))
+
+
+def _eight_bit_grey(deep: Image.Image) -> Image.Image:
+    """Pillow would clip deep grey, not scale it. Levels with no fixed range are shown at their own."""
+    levels = np.nan_to_num(np.asarray(deep, np.float32), posinf=0, neginf=0)
+    low, high = 0.0, 65_535.0
+    if deep.mode == "F" and 0 <= levels.min() <= levels.max() <= 1:
+        high = 1
+    elif deep.mode in ("I", "F"):
+        low, high = min(float(levels.min()), 0), float(levels.max())
+    if getattr(deep, "tag_v2", {}).get(ExifTags.Base.PhotometricInterpretation) == 0:  # White is zero.
+        low, high = high, low
+    grey = Image.fromarray(np.rint((levels - low) * (255 / (high - low or 1))).astype(np.uint8))
+    if "transparency" in deep.info:
+        grey.putalpha(Image.fromarray(levels != deep.info["transparency"]))
+    grey.info = {key: value for key, value in deep.info.items() if key == "exif"}
+    return grey
 
 
 def _in_srgb(picture: Image.Image, profile: bytes, mode: str) -> Image.Image:

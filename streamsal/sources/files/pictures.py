@@ -1,9 +1,11 @@
 """A picture, or an animated WebP, as a source."""
 
+import os
 from collections.abc import Generator
 from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
+from statistics import median_low
 from time import perf_counter
 
 import av
@@ -50,15 +52,30 @@ def _frame_of(picture: Image) -> av.VideoFrame:
     return av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24")
 
 
+def _frame_durations(path: Path) -> list[Fraction]:
+    """Of an animated WebP, from its chunks. Pillow tells a frame's only after decoding it."""
+    durations = []
+    with path.open("rb") as file:
+        file.seek(12)
+        while len(chunk := file.read(24)) == 24:
+            size = int.from_bytes(chunk[4:8], "little")
+            if chunk.startswith(b"ANMF"):
+                stated = int.from_bytes(chunk[20:23], "little")
+                durations.append((stated if stated > _SHORTEST else _INSTEAD) * _MILLISECOND)
+            file.seek(size + size % 2 - 16, os.SEEK_CUR)
+    return durations or [1 / DEFAULT_RATE]
+
+
 class PictureSource(FiniteSource):
     def __init__(self, path: Path, picture: Image, reading: ReadSettings) -> None:
         super().__init__(str(path), reading)
         self._path, self._picture, self._still = path, picture, not is_animated(picture)
+        self._durations = [1 / DEFAULT_RATE] if self._still else _frame_durations(path)
         first = self._first_frame(still=self._still)
         self.info = self._described(
             first,
-            1 / first.duration,
-            float(first.duration * (1 if self._still else getattr(picture, "n_frames", 1))),
+            1 / median_low(self._durations),
+            float(sum(self._durations)),
             time_base=_MILLISECOND,
             steady=self._still,
             still=self._still,
@@ -78,14 +95,12 @@ class PictureSource(FiniteSource):
 
     def _animation(self) -> Generator[Decoded]:
         time = Fraction(0)
-        for number in range(getattr(self._picture, "n_frames", 1)):
+        for number, duration in enumerate(self._durations):
             try:
                 self._picture.seek(number)
                 frame = _frame_of(self._picture)
             except UNREADABLE:
                 self._damage = f"it stops at {float(time):.2f} s, where reading failed"
                 return
-            stated = self._picture.info["duration"]
-            duration = (stated if stated > _SHORTEST else _INSTEAD) * _MILLISECOND
             yield Decoded(frame, number, time, duration, Fraction(1), perf_counter())
             time += duration

@@ -37,7 +37,7 @@ def usual_rate(opened: Opened, stream: av.VideoStream) -> Fraction:
         measured = min([1 / min(intervals), *stated[-1:]])
     # AVI counts skipped frames in its average, and other formats with no count of frames only guess it.
     counted = stream.frames and stream.container.format.name != "avi"
-    return max([measured, *stated[: bool(counted)]])
+    return max(measured, stated[0]) if counted and stated else measured
 
 
 def _first_intervals(opened: Opened, stream: av.VideoStream) -> list[Fraction]:

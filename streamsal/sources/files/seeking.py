@@ -5,8 +5,7 @@ precede a time. So packets are read and counted, which is as fast as the disk, a
 until the last keyframe before the start.
 """
 
-from array import array
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,42 +18,34 @@ class Landing(NamedTuple):
     """What was read and still has to be decoded."""
     keyframe: int | None
     """The stamp of the first of those, if any were skipped."""
-    stamps: "array[int]"
-    """Of all packets that were read."""
-
-    def number_of(self, stamp: int, first: int, interval: float) -> int:
-        """The number of the frame with that stamp, where frame 0 has the stamp `first`.
-
-        If frames come at least `interval` apart, a packet that follows much sooner is a second field.
-        """
-        stamps = np.sort(np.frombuffer(self.stamps, np.int64))
-        count, counted = 0, -np.inf
-        for one in stamps[(first <= stamps) & (stamps < stamp)].tolist():
-            if one - counted >= 0.6 * interval:
-                count, counted = count + 1, one
-        return count
 
 
 def skip_ahead(
-    packets: Iterator[Packet],
-    stamp_of: Callable[[Packet], int | None],
-    read: Iterable[int | None],
-    first: int,
-    target: int,
+    packets: Iterator[Packet], stamp_of: Callable[[Packet], int | None], decoded: int, target: int
 ) -> Landing:
-    """Read up to the stamp `target`. `read` has the stamps already read, and `first` is frame 0's."""
-    stamps = array("q", (stamp for stamp in read if stamp is not None))
+    """Read up to the stamp `target`. Frames up to the stamp `decoded` have been decoded already."""
     held: list[Packet] = []
     keyframe = previous = None
     for packet in packets:
         held.append(packet)
         if (stamp := stamp_of(packet)) is None:
             break
-        stamps.append(stamp)
         if packet.dts is not None:
             if packet.dts > target or (previous is not None and packet.dts < previous):
                 break
             previous = packet.dts
-        if packet.is_keyframe and first < stamp <= target:
+        if packet.is_keyframe and decoded < stamp <= target:
             held, keyframe = [packet], stamp
-    return Landing(held, keyframe, stamps)
+    return Landing(held, keyframe)
+
+
+def frames_between(stamps: Sequence[int], first: int, end: int, interval: float) -> int:
+    """How many frames the packets with these stamps hold, from `first` up to but without `end`.
+
+    If frames come `interval` apart, a packet that follows much sooner is a second field.
+    """
+    count, counted = 0, -np.inf
+    for stamp in np.sort(stamps):
+        if first <= stamp < end and stamp - counted >= 0.6 * interval:
+            count, counted = count + 1, stamp
+    return count

@@ -44,12 +44,25 @@ class SharedClock:
                 seconds(packet.duration, stream) or Fraction(0),
             )
             shift = self._shift_for(self._tracks.get(stream.index), stamp, shown, length)
+            if (
+                stream.type == "video"
+                and stream.index in self._tracks
+                and shift != self._tracks[stream.index].shift
+            ):
+                shift = self._delayed(shift, max(self._picture_end - shown - shift, Fraction(0)))
             self._tracks[stream.index] = _Track(shift, stamp + shift)
             self._end = max(shown + shift + length, self._end or shown + shift)
             if stream.type == "video":
                 self._picture_end = max(self._picture_end, shown + shift + length)
         ticks = round(shift / (seconds(1, stream) or 1))
         packet.pts, packet.dts = (None if one is None else one + ticks for one in (packet.pts, packet.dts))
+
+    def _delayed(self, shift: Fraction, overlap: Fraction) -> Fraction:
+        """Sound can meet a reset before the last frames ahead of it are read. Then make room for those."""
+        self._shift = shift + overlap
+        for track in self._tracks.values():
+            track.shift += overlap if track.shift == shift else 0
+        return self._shift
 
     def _shift_for(
         self, track: _Track | None, stamp: Fraction, shown: Fraction, length: Fraction

@@ -1,5 +1,6 @@
 """A video or picture with an end: a file, standard input, or a file behind a URL."""
 
+from array import array
 from collections.abc import Generator, Iterator
 from fractions import Fraction
 from itertools import chain, dropwhile, islice
@@ -29,7 +30,7 @@ from streamsal.sources.ffmpeg.opened import Opened
 from streamsal.sources.files.damage import Damage
 from streamsal.sources.files.finite import FiniteSource
 from streamsal.sources.files.rates import is_steady, usual_rate
-from streamsal.sources.files.seeking import skip_ahead
+from streamsal.sources.files.seeking import frames_between, skip_ahead
 from streamsal.sources.files.tags import chapters_of, tags_of
 from streamsal.sources.files.timeline import RisingTimes, SharedClock
 from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, side_stream
@@ -107,7 +108,8 @@ class FileSource(FiniteSource):
         }
         self._watch = Damage(stream, open_ended=not self._still and (self._resets or not self._stamped))
         self._origin: Fraction | None = None
-        self._opening_stamps: list[int | None] = []
+        self._counted: array[int] | None = array("q")
+        """The stamps of the packets that are read on the way to the start."""
         self._packets: Iterator[Packet] = self._video_packets()
         self._leading = Fraction(0)
         try:
@@ -163,6 +165,7 @@ class FileSource(FiniteSource):
         origin = seconds(self._stamp(opening[0]), self._stream) or Fraction(0)
         self._set_origin(origin)
         skipped = self._skip_to_start(opening) if self._start > 0 else None
+        self._counted = None
         first_number, frames = skipped or (0, chain(_released(opening), frames))
         for number, frame in enumerate(frames, first_number):
             stated = seconds(frame.duration, self._stream) if self._stamped else None
@@ -180,7 +183,7 @@ class FileSource(FiniteSource):
         target = first + int((self._start + 2 * TIME_TOLERANCE) / self._time_base)
         if not self._in_order_shown:
             target -= int(_MOST_REORDERED / self._rate / self._time_base)
-        landing = skip_ahead(self._packets, self._stamp, self._opening_stamps, second, target)
+        landing = skip_ahead(self._packets, self._stamp, second, target)
         self._packets = chain(landing.packets, self._packets)
         if (keyframe := landing.keyframe) is None:
             return None
@@ -190,7 +193,8 @@ class FileSource(FiniteSource):
             return None
         interval = second - first if opening[0].interlaced_frame else 0
         opening.clear()
-        return landing.number_of(self._stamp(landed) or keyframe, first, interval), chain([landed], frames)
+        number = frames_between(self._counted or (), first, self._stamp(landed) or keyframe, interval)
+        return number, chain([landed], frames)
 
     @property
     def _in_order_shown(self) -> bool:
@@ -234,8 +238,8 @@ class FileSource(FiniteSource):
                     # Half a packet, at a cut. It would cost the frames that other threads are decoding.
                     self._watch.note_fault()
                     continue
-                if self._origin is None:
-                    self._opening_stamps.append(self._stamp(packet))
+                if self._counted is not None and (stamp := self._stamp(packet)) is not None:
+                    self._counted.append(stamp)
                 yield packet
         except av.FFmpegError:
             self._watch.note_broken_read()
