@@ -68,7 +68,7 @@ def main():
             for name, results in pending.items():
                 row(name, *(cell(result.get(), *measures) for result in results))
 
-        methods = ["fpisa", "pisa", "sbd"]
+        methods = ["fpisa", "pisa", "sbd", "net"]
         if "methods" in options.tables:
             table(
                 ["ecssd", "msra"],

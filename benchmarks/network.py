@@ -20,7 +20,7 @@ from streamsal.settings import AnalysisSettings
 KEPT_OUT = {"ecssd": 2, "msra": 1, "portraits": 2, "talking-heads": 2, "webcam": 2, "davis-train": 3}
 """Every so many items of each set, from the first, had no part in any choice. None was trained on."""
 EMPTY_SCENES = {"tripod-room": 520, "tripod-cars": 0}
-"""The first frame that had no part in any choice. Both clips begin empty."""
+"""The first frame to score. Both clips begin empty. The room's earlier frames were tuned on."""
 GROUPS = {
     "Everyone": range(136),
     "Darker skin": [56, 84, 88, 91, 94, 97, 118, 123, 132],

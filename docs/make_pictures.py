@@ -85,7 +85,25 @@ def stages(image):
     strip("subject", panels)
 
 
+def network():
+    """What it does well and badly."""
+    astronaut, coffee = (cv2.imread(SAMPLES / name) for name in ("astronaut.jpg", "coffee.jpg"))
+    person, noise = astronaut[:341], np.random.default_rng(0).normal(0, 5, (341, 512, 3))
+    pictures = {
+        "a person": person,
+        "in the dark": np.uint8(np.clip(0.1 * person + noise, 0, 255)),
+        "upside down": person[::-1],
+        "far away": cv2.copyMakeBorder(
+            coffee, 1400, 400, 2100, 600, cv2.BORDER_CONSTANT, value=(60, 100, 160)
+        ),
+        "cut by the frame": astronaut[280:493, 190:510],
+    }
+    strip("net_pictures", pictures)
+    strip("net_maps", {caption: streamsal.saliency(image, "net") for caption, image in pictures.items()})
+
+
 if __name__ == "__main__":
     (HERE / "pictures").mkdir(exist_ok=True)
     animation()
+    network()
     stages(cv2.resize(cv2.imread(SAMPLES / "coffee.jpg"), SIZE, interpolation=cv2.INTER_AREA))

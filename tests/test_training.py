@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from scenes import ROOT, backdrop, disc_mask, disc_scene
 
-STEPS = 6
+STEPS = 16
 
 
 @pytest.fixture
@@ -46,8 +46,8 @@ def test_a_killed_run_resumes_and_writes_the_same_file_as_a_whole_one(train):
             assert killed.stdout.readline().startswith("Step 1 ")
             killed.kill()
         with train("killed") as resumed:
-            assert 0 < len(resumed.stdout.readlines()) < STEPS
-        assert len(whole.stdout.readlines()) == STEPS
+            assert 0 < len(resumed.stdout.readlines()) <= STEPS
+        assert len(whole.stdout.readlines()) == STEPS + 1
     assert Path("killed.onnx").read_bytes() == Path("whole.onnx").read_bytes()
 
     network = cv2.dnn.readNetFromONNX("whole.onnx")

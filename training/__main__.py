@@ -21,7 +21,9 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder that holds duts/ and portraits/")
     parser.add_argument("--output", type=Path, default=_SHIPPED, help="by default the package's own file")
     parser.add_argument("--work", type=Path, default=Path("build/training"), help="holds the checkpoint")
-    parser.add_argument("--steps", type=int, default=24_000, help=f"of {BATCH} scenes each")
+    parser.add_argument(
+        "--steps", type=int, default=24_000, help=f"of {BATCH} scenes each, in the first round"
+    )
     parser.add_argument("--save-every", type=int, default=250, help="steps between checkpoints")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--threads", type=int, default=1, help="another count gives slightly other weights")
@@ -39,13 +41,13 @@ def main() -> None:
     trainer = Trainer(photographs, lessons, options.steps, options.seed)
     if checkpoint.exists():
         trainer.resume(checkpoint)
-    while trainer.done < options.steps:
-        began, count = perf_counter(), min(options.save_every, options.steps - trainer.done)
+    while trainer.done < trainer.total:
+        began, count = perf_counter(), min(options.save_every, trainer.total - trainer.done)
         loss = sum(trainer.step() for _ in range(count)) / count
         trainer.save(checkpoint)
         rate = count * BATCH / (perf_counter() - began)
         print(
-            f"Step {trainer.done} of {options.steps}: loss {loss:.3f}, {rate:.0f} scenes a second", flush=True
+            f"Step {trainer.done} of {trainer.total}: loss {loss:.3f}, {rate:.0f} scenes a second", flush=True
         )
     export(trainer.network, options.output)
 

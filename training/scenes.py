@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from training.camera import filmed, lit
+from training.drawings import drawn_subject, painted_ground
 from training.photographs import Bytes, Layer, Photograph, Photographs
 
 Matrix = NDArray[np.float64]
@@ -29,7 +30,7 @@ class Composer:
         self._photographs, self._random = photographs, random
         self._size = np.array([width, height])
 
-    def scene(self) -> Scene:
+    def scene(self, *, second_round: bool) -> Scene:
         kinds = {
             self._whole: 0.5,
             self._close: 0.14,
@@ -37,7 +38,14 @@ class Composer:
             self._layout: 0.04,
             self._empty: 0.07,
         }
+        if second_round:
+            kinds = {kind: 0.82 * share for kind, share in kinds.items()} | {
+                self._drawn: 0.08,
+                self._surface: 0.1,
+            }
         scene = self._random.choice(list(kinds), p=list(kinds.values()))()
+        if second_round and scene.subject.mean() > 0.88 * 255 and not scene.faces.any():
+            scene.subject[:] = 0  # What fills the frame is a surface, not a subject.
         if self._chance(0.1):
             self._add_caption(scene)
         return replace(scene, image=filmed(scene.image, self._random))
@@ -114,6 +122,24 @@ class Composer:
             matrix = self._placing(size / 2, position, np.full(2, scale), tilt=0)
             panel = cv2.warpAffine(np.full_like(photograph.subject, 255), matrix, self._size)
             _cover(scene, self._warped(photograph, matrix, cv2.BORDER_CONSTANT), panel)
+        return scene
+
+    def _surface(self) -> Scene:
+        """A detail of a photograph, with little or no outline in it, like a road or a wall."""
+        while True:
+            photograph = self._photographs.any(self._random)
+            scales, size = np.full(2, self._random.uniform(1.2, 4)), _size_of(photograph)
+            view = self._view(photograph, size * self._random.uniform(0.15, 0.85, 2), scales)
+            if not view.faces.any() and abs(view.subject.mean() / 255 - 0.45) > 0.44:
+                return Scene(view.image, np.zeros_like(view.subject), view.faces)
+
+    def _drawn(self) -> Scene:
+        scene = self._empty()
+        if self._chance(0.75):
+            scene.image[:] = painted_ground(self._random, *scene.subject.shape)
+        for _ in range(self._random.choice(3, p=[0.12, 0.7, 0.18])):
+            layer = drawn_subject(self._photographs, self._random, scene.image)
+            _cover(scene, layer, layer.subject)
         return scene
 
     def _empty(self) -> Scene:

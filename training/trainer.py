@@ -22,11 +22,14 @@ _ENCODER_RATE, _OTHER_RATE = 2e-4, 3e-3
 _WEIGHT_DECAY = 0.05
 _WARM_UP_STEPS = 200
 _TEACHER_WEIGHT = 3
+_SECOND_ROUND_PART, _SECOND_ROUND_PACE = 16, 0.2
+"""A round of a sixteenth of the steps adds drawn subjects and bare surfaces, which are quickly learnt."""
 
 
 class Trainer:
     def __init__(self, photographs: Photographs, lessons: Tensor, steps: int, seed: int) -> None:
         self._photographs, self._lessons, self._steps, self._seed = photographs, lessons, steps, seed
+        self.total = steps + steps // _SECOND_ROUND_PART
         torch.manual_seed(seed)
         self.network, self._pupil, self.done = Network(), Pupil(), 0
         self.network.encoder.load_pretrained()
@@ -54,7 +57,7 @@ class Trainer:
         """Learn from one batch, and return its loss. The batch depends only on the seed and the step."""
         height, width = SHAPES[self.done % len(SHAPES)]
         composer = Composer(self._photographs, np.random.default_rng([self._seed, self.done]), height, width)
-        scenes = [composer.scene() for _ in range(BATCH)]
+        scenes = [composer.scene(second_round=self.done >= self._steps) for _ in range(BATCH)]
         pictures = torch.from_numpy(np.stack([one.image for one in scenes])).permute(0, 3, 1, 2).float()
         labels = [
             [cv2.resize(plane, None, fx=0.5, fy=0.5) for plane in (one.subject, one.faces)] for one in scenes
@@ -66,13 +69,20 @@ class Trainer:
         (loss + _TEACHER_WEIGHT * self._pupil.error(levels, scenes, self._lessons)).backward()
         for kernel, matrix in self._matrices.items():
             matrix.grad = kernel.grad.flatten(1)
-        pace = min((self.done + 1) / _WARM_UP_STEPS, 1) * (1 + cos(pi * self.done / self._steps)) / 2
+        pace = self._pace()
         for optimiser in self._optimisers:
             for group in optimiser.param_groups:
                 group["lr"] = group["peak"] * pace
             optimiser.step()
         self.done += 1
         return loss.item()
+
+    def _pace(self) -> float:
+        """The share of the peak rates: a rise and a cosine fall, in each of the two rounds."""
+        done, steps, height = self.done, self._steps, 1.0
+        if done >= steps:
+            done, steps, height = done - steps, self.total - steps, _SECOND_ROUND_PACE
+        return height * min((done + 1) / _WARM_UP_STEPS, 1) * (1 + cos(pi * done / steps)) / 2
 
     def save(self, path: Path) -> None:
         states = [part.state_dict() for part in (self._modules, *self._optimisers)]

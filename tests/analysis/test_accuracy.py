@@ -82,6 +82,8 @@ def scores_of(detect, cases):
         ("pisa", False, (0.829, 0.039, 0.765)),
         ("sbd", True, (0.845, 0.051, 0.767)),
         ("sbd", False, (0.825, 0.043, 0.77)),
+        ("net", True, (0.928, 0.044, 0.799)),
+        ("net", False, (0.939, 0.021, 0.879)),
     ],
 )
 def test_pictures(method, raw, expected):

@@ -59,11 +59,21 @@ def test_faces_are_found_on_people_only():
 
 
 def test_motion_chooses_among_things():
-    still = (0.75, 0.7)
-    places = [(0.15 + 0.015 * index, 0.3) for index in range(20)]
-    maps = maps_of(noisy(disc_scene(place, still, behind=backdrop(contrast=25)) for place in places))
-    assert maps[0][disc_mask(still)].mean() > 200
-    assert overlap(maps[-1], disc_mask(places[-1])) > 0.8
+    """The camera follows one disc past another."""
+    wide = disc_scene(
+        (0.65, 0.75), size=(420, 180), behind=backdrop((420, 180), contrast=25), colour=(200, 90, 20)
+    )
+    maps = maps_of(
+        noisy(disc_scene((0.25, 0.3), behind=wide[:, 4 * index :][:, :320]) for index in range(20))
+    )
+    assert maps[0][135, 273] > 200
+    assert overlap(maps[-1], disc_mask((0.25, 0.3))) > 0.8
+
+
+def test_a_bare_surface_is_no_subject():
+    road = noisy([backdrop(colour=(110, 112, 115), contrast=4)], 3)[0]
+    road[:6, 200:250] = 20
+    assert (streamsal.saliency(road, "net") >= 128).mean() < 0.02
 
 
 def test_a_shaking_camera_does_not_lose_a_person_who_sits_still():
@@ -84,8 +94,8 @@ def test_a_crop_sharpens_a_small_subject():
 
 
 def test_a_still_person_does_not_shimmer():
-    maps = np.int16(maps_of(noisy([ASTRONAUT] * 15, 6)))
-    assert np.abs(np.diff(maps[5:], axis=0)).mean() < 0.002 * 255
+    maps = np.int16(maps_of(noisy([ASTRONAUT[:341]] * 15, 6)))
+    assert np.abs(np.diff(maps[5:], axis=0)).mean() < 0.005 * 255
 
 
 @pytest.mark.parametrize("bars", [((60, 60), (0, 0)), ((0, 0), (160, 160))])

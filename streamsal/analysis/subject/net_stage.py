@@ -3,10 +3,11 @@
     the network on the whole frame ─┬─▶ rough subject ─▶ the network on a crop ─┐
     motion, colour, the last belief ┴───────────────────────────────────────────┴─▶ next belief
 
-All are added as log odds. Motion has a say only while the camera or the subject travels.
+All are added as log odds. Motion has a say only while the camera or the subject travels, and no face is near.
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import cast
 
 import cv2
@@ -17,7 +18,7 @@ from streamsal.analysis.methods.protocol import Mapper
 from streamsal.analysis.methods.scaling import logistic
 from streamsal.analysis.subject.closeup import closeup_of
 from streamsal.analysis.subject.colours import ColourModel, colour_codes, lab_planes, nearness_to
-from streamsal.analysis.subject.curves import ramp, ramp_of_one, rescaled
+from streamsal.analysis.subject.curves import off_centre, ramp, ramp_of_one, rescaled
 from streamsal.analysis.subject.edges import EdgeFilter
 from streamsal.analysis.subject.memory import MotionMemory
 from streamsal.analysis.subject.settings import CloseupSettings, Steadying, SubjectSettings
@@ -33,8 +34,8 @@ class Glance:
 
     frame: Scaled
     log_odds: Floats
-    plainness: float
-    """1 if the subject is beyond doubt, because it is large or shows a face."""
+    facing: float
+    """1 if faces are large enough to leave no doubt that their people are the subject."""
     codes: Codes
     broad: EdgeFilter
 
@@ -42,17 +43,13 @@ class Glance:
 class NetStage(Stage[Glance]):
     @staticmethod
     def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Glance:
-        constants = settings.net
         subject, faces = net.log_odds(frame.image, (frame.image.shape[1], frame.image.shape[0]))
         lap("method")
-        plainness = max(
-            ramp_of_one(np.count_nonzero(subject > constants.sure) / subject.size, *constants.large_share),
-            ramp_of_one(np.count_nonzero(faces > 0) / faces.size, *constants.face_share),
-        )
+        facing = ramp_of_one(np.count_nonzero(faces > 0) / faces.size, *settings.net.face_share)
         lab = lab_planes(frame.cells)
         log_odds = cast(Floats, cv2.resize(subject, frame.cells.shape[1::-1]))
         glance = Glance(
-            frame, log_odds, plainness, colour_codes(lab), EdgeFilter(lab, settings.appearance.broad)
+            frame, log_odds, facing, colour_codes(lab), EdgeFilter(lab, settings.appearance.broad)
         )
         lap("subject/colours")
         return glance
@@ -70,13 +67,20 @@ class NetStage(Stage[Glance]):
         constants, memory = self._settings.net, self._memory
         memory.advance(step, finding.broad, step.carried)
         pursuit = memory.pursuit * constants.pursuit
-        say = memory.conviction * pursuit / (1 + pursuit) * (1 - finding.plainness)
+        say = memory.conviction * pursuit / (1 + pursuit) * (1 - finding.facing)
         moved = ramp(rescaled(memory.moved, self._settings.motion.scaling), *constants.moved)
         lap("subject/memory")
         nearness = nearness_to(moved, constants.nearness_cells)
-        colour = self._colours.log_odds(finding.codes, (moved + step.carried) / 2, nearness, step)
+        colour = self._colours.log_odds(finding.codes, (moved + step.carried * nearness) / 2, nearness, step)
         prior = constants.motion_weight * moved + constants.colour_weight * colour
         prior = say * (prior - constants.bias) + constants.belief_weight * (step.carried - 0.5)
+        prior -= (
+            constants.edge_doubt
+            * (1 - say)
+            * (1 - finding.facing)
+            * _near_the_edge(*moved.shape)
+            * (1 - moved)
+        )
         lap("subject/colours")
         return self._looked_at(finding, constants.closeup, say, cast(Floats, prior))
 
@@ -92,3 +96,11 @@ class NetStage(Stage[Glance]):
             odds += weight * (np.clip(closeup.log_odds, -cap, cap) - odds)
         lap("subject/closeup")
         return logistic(odds + prior)
+
+
+@lru_cache(4)
+def _near_the_edge(height: int, width: int) -> Floats:
+    """Along the sides and the top, where a room's furniture is. Subjects stand on the bottom edge."""
+    nearness = ramp(off_centre(height, width), 0.55, 0.9)
+    nearness[height // 2 :] = nearness[height // 2]
+    return nearness

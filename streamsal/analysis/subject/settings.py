@@ -127,10 +127,8 @@ class NetSettings:
     first_closeup: CloseupSettings = CloseupSettings(side=192, frame_share=Span(1, 2))
     """A picture, or a shot's first frame, has no flow to pay for and no past to lean on."""
     steadying: Steadying = Steadying(seconds=0.04, stale_surprise=10.0, edge=Span(0.3, 0.7), flow_level=1)
-    sure: float = 3.0
-    large_share: Span = Span(0.15, 0.3)
     face_share: Span = Span(0.002, 0.01)
-    """Motion has no say once the network is `sure` of that much of the frame, or sees that much face."""
+    """Motion has no say once faces cover this much of the frame. A person who sits still is a subject."""
     pursuit: float = 1.5
     resting_cap: float = 8.0
     travelling_cap: float = 2.7
@@ -141,8 +139,10 @@ class NetSettings:
     nearness_cells: float = 20.0
     motion_weight: float = 6.0
     colour_weight: float = 2.1
-    bias: float = 2.1
+    bias: float = 1.6
     belief_weight: float = 1.5
+    edge_doubt: float = 3.5
+    """Against what stays still at the edge of a video that shows no face."""
 
 
 @dataclass(frozen=True, kw_only=True)

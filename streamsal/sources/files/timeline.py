@@ -15,6 +15,7 @@ class _Track:
     shift: Fraction
     last: Fraction
     """When its last packet is decoded."""
+    length: Fraction
 
 
 class SharedClock:
@@ -39,18 +40,18 @@ class SharedClock:
             return
         shift = self._shift
         if stream.type != "subtitle":  # Subtitles are too sparse to tell anything about the clock.
-            shown, length = (
-                seconds(packet.pts, stream) or stamp,
-                seconds(packet.duration, stream) or Fraction(0),
-            )
-            shift = self._shift_for(self._tracks.get(stream.index), stamp, shown, length)
-            if (
-                stream.type == "video"
-                and stream.index in self._tracks
-                and shift != self._tracks[stream.index].shift
-            ):
-                shift = self._delayed(shift, max(self._picture_end - shown - shift, Fraction(0)))
-            self._tracks[stream.index] = _Track(shift, stamp + shift)
+            track, shown = self._tracks.get(stream.index), seconds(packet.pts, stream) or stamp
+            shift = self._shift_for(track, stamp, shown)
+            length = seconds(packet.duration, stream) or Fraction(0)
+            if track and shift != track.shift:
+                length = length or track.length
+                if stream.type == "video":
+                    shift = self._delayed(shift, max(self._picture_end - shown - shift, Fraction(0)))
+            elif track:  # Not every packet states its length. The shortest step so far stands in.
+                length = length or min(
+                    filter(None, (track.length, abs(stamp + shift - track.last))), default=length
+                )
+            self._tracks[stream.index] = _Track(shift, stamp + shift, length)
             self._end = max(shown + shift + length, self._end or shown + shift)
             if stream.type == "video":
                 self._picture_end = max(self._picture_end, shown + shift + length)
@@ -64,12 +65,10 @@ class SharedClock:
             track.shift += overlap if track.shift == shift else 0
         return self._shift
 
-    def _shift_for(
-        self, track: _Track | None, stamp: Fraction, shown: Fraction, length: Fraction
-    ) -> Fraction:
+    def _shift_for(self, track: _Track | None, stamp: Fraction, shown: Fraction) -> Fraction:
         if track is None or self._end is None:
             return self._shift
-        earliest = track.last - max(4 * length, Fraction(1, 10))
+        earliest = track.last - max(4 * track.length, Fraction(1, 10))
         # Another track has already met a reset. This one follows when that brings it nearer to the rest.
         shifts = sorted({track.shift, self._shift}, key=lambda shift: abs(stamp + shift - (self._end or 0)))
         for shift in shifts:
