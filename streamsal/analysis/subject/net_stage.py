@@ -71,7 +71,8 @@ class NetStage(Stage[Glance]):
         moved = ramp(rescaled(memory.moved, self._settings.motion.scaling), *constants.moved)
         lap("subject/memory")
         nearness = nearness_to(moved, constants.nearness_cells)
-        colour = self._colours.log_odds(finding.codes, (moved + step.carried * nearness) / 2, nearness, step)
+        rough = cast(Floats, (moved + step.carried * nearness) / 2)
+        colour = self._colours.log_odds(finding.codes, rough, nearness, step)
         prior = constants.motion_weight * moved + constants.colour_weight * colour
         prior = say * (prior - constants.bias) + constants.belief_weight * (step.carried - 0.5)
         prior -= (
