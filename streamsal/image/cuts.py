@@ -24,6 +24,8 @@ _FLAT_SPREAD, _REPEAT_LEVELS = 0.7, 0.25
 _CUT, _JUMP_CUT = (0.35, 1.0), (0.06, 3.0)
 """The mismatch that a cut exceeds: a floor, and a multiple of the recent frames' worst."""
 _RECENT_FRAMES = 3
+_SETTLING = 0.3
+"""Seconds after which a shot that has shown only repeated frames is known to be still."""
 _LEAST_RISE = 1.25
 """Unless the plain difference between frames grows by this factor, no flow needs to be found."""
 _EXPOSURE_STEP = 0.12
@@ -124,6 +126,7 @@ class CutWatcher:
     def __init__(self) -> None:
         self._last: _Thumbnail | None = None
         self._recent: deque[_Pair] = deque(maxlen=_RECENT_FRAMES)
+        self._began = 0.0
 
     def change(self, picture: Picture, time: float) -> Change:
         """How this frame relates to the last one that was not blank."""
@@ -134,12 +137,14 @@ class CutWatcher:
         self._last = current
         if last is None:
             self._recent.clear()
+            self._began = time
             return Change.CUT
         pair = _Pair(last, current)
         if pair.difference < _REPEAT_LEVELS:  # A repeated frame says nothing of how fast things move.
             return Change.NONE
         if self._is_cut(pair):
             self._recent.clear()
+            self._began = time
             return Change.CUT
         self._recent.append(pair)
         if current.clipped > last.clipped + 0.6:
@@ -157,7 +162,10 @@ class CutWatcher:
             return False
         if pair.difference < _JUMP_CUT[0] * pair.after.contrast or pair.mismatch < _JUMP_CUT[0]:
             return False
-        worst = max((one.mismatch for one in recent), default=_CUT[0])
+        worst = max(
+            (one.mismatch for one in recent),
+            default=0 if pair.after.time - self._began > _SETTLING else _CUT[0],
+        )
         # A small jump counts only between frames that are evenly spaced, close together and lit alike.
         even = bool(recent) and pair.seconds < min(1.5 * recent[-1].seconds, _LONGEST_BLINDNESS)
         kinds = [_CUT, _JUMP_CUT] if even and not pair.relit else [_CUT]

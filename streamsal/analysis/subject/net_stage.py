@@ -75,13 +75,8 @@ class NetStage(Stage[Glance]):
         colour = self._colours.log_odds(finding.codes, rough, nearness, step)
         prior = constants.motion_weight * moved + constants.colour_weight * colour
         prior = say * (prior - constants.bias) + constants.belief_weight * (step.carried - 0.5)
-        prior -= (
-            constants.edge_doubt
-            * (1 - say)
-            * (1 - finding.facing)
-            * _near_the_edge(*moved.shape)
-            * (1 - moved)
-        )
+        doubt = constants.edge_doubt * (1 - say) * (1 - finding.facing)
+        prior -= doubt * _near_the_edge(*moved.shape) * (1 - moved)
         lap("subject/colours")
         return self._looked_at(finding, constants.closeup, say, cast(Floats, prior))
 
