@@ -25,7 +25,7 @@ _CUT, _JUMP_CUT = (0.35, 1.0), (0.06, 3.0)
 """The mismatch that a cut exceeds: a floor, and a multiple of the recent frames' worst."""
 _RECENT_FRAMES = 3
 _SETTLING = 0.3
-"""Seconds after which a shot that has shown only repeated frames is known to be still."""
+"""Seconds of repeated frames after which a shot is known to be still."""
 _LEAST_RISE = 1.25
 """Unless the plain difference between frames grows by this factor, no flow needs to be found."""
 _EXPOSURE_STEP = 0.12
@@ -141,6 +141,8 @@ class CutWatcher:
             return Change.CUT
         pair = _Pair(last, current)
         if pair.difference < _REPEAT_LEVELS:  # A repeated frame says nothing of how fast things move.
+            if self._recent and time - self._recent[-1].after.time > _SETTLING:
+                self._recent.clear()
             return Change.NONE
         if self._is_cut(pair):
             self._recent.clear()
