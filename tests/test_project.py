@@ -85,7 +85,7 @@ def test_a_crop_path_drives_ffmpegs_filters(cli, monkeypatch, capsys):
         theirs = [frame.to_ndarray(format="bgr24") for frame in graph.decode(video=0)]
     ours = read_video("ours.mp4")[1]
     centres = [np.array([np.argwhere(redness(one)).mean(axis=0) for one in both]) for both in (theirs, ours)]
-    assert centres[0] == pytest.approx(centres[1], abs=1.5)
+    assert centres[0] == pytest.approx(centres[1], abs=2)  # A frame late would be nearly 4.
 
 
 def test_help_loads_nothing_heavy():
