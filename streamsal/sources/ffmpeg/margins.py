@@ -42,7 +42,7 @@ def _from_the_description(stream: av.VideoStream) -> Margins:
         finally:
             av.logging.set_level(level)
     own = description.partition(f"Stream #0:{stream.index}")[2].partition("Stream #")[0]
-    if found := re.search(r"Frame cropping: (\d+)/(\d+)/(\d+)/(\d+)", own):
+    if found := re.search(r"Frame [Cc]ropping: (\d+)/(\d+)/(\d+)/(\d+)", own):
         left, right, top, bottom = map(int, found.groups())
         return Margins(top, bottom, left, right)
     return Margins()
