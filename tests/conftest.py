@@ -1,6 +1,8 @@
+import faulthandler
 import json
 import os
 import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -34,6 +36,12 @@ def pytest_runtest_makereport():
     if report.skipped and os.environ.get("STREAMSAL_NO_SKIPS"):
         report.outcome, report.longrepr = "failed", f"Skipped: {report.longrepr}"
     return report
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure():
+    """A thread that keeps Python from ending fails the run, and shows where it waits."""
+    faulthandler.dump_traceback_later(120, exit=True, file=sys.__stderr__)
 
 
 @pytest.fixture(autouse=True)

@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import psutil
 import pytest
-from distributed import LocalCluster
+from distributed import Future, LocalCluster
 from scenes import COMMAND, disc_scene, eventually, moving_disc, read_video, write_video
 from servers import free_port
 
@@ -214,32 +214,41 @@ def test_two_batches_into_one_folder_give_whole_files(long_videos):
     }
 
 
-@pytest.mark.parametrize("cluster", [False, True])
-def test_stopping_a_batch_stops_its_tasks_and_leaves_nothing(long_videos, cluster):
+@pytest.fixture
+def scheduler():
+    """The address of a cluster within this process."""
+    with LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+def stopped_batch(scheduler):
     stop = threading.Event()
-    with ExitStack() as stack:
-        address = None
-        if cluster:
-            local = LocalCluster(
-                n_workers=1,
-                threads_per_worker=1,
-                processes=False,
-                protocol="tcp",
-                host="127.0.0.1",
-                dashboard_address=None,
-            )
-            address = stack.enter_context(local).scheduler_address
-        with pytest.raises(streamsal.StoppedError):
-            streamsal.batch(
-                "in",
-                "out",
-                method="pisa",
-                jobs=1,
-                scheduler=address,
-                stop=stop,
-                progress=lambda _: stop.set(),
-            )
-        eventually(lambda: not results(), 10)
+    with pytest.raises(streamsal.StoppedError):
+        streamsal.batch(
+            "in", "out", method="pisa", jobs=1, scheduler=scheduler, stop=stop, progress=lambda _: stop.set()
+        )
+
+
+@pytest.mark.parametrize("cluster", [False, True])
+def test_stopping_a_batch_stops_its_tasks_and_leaves_nothing(long_videos, request, cluster):
+    stopped_batch(request.getfixturevalue("scheduler") if cluster else None)
+    assert eventually(lambda: not results(), 10)
+
+
+def test_a_stopped_batch_does_not_ask_its_closing_client_for_results(long_videos, scheduler, monkeypatch):
+    """That call may never return, and Python would wait for its thread at exit."""
+    asked = []
+    monkeypatch.setattr(Future, "result", asked.append)
+    stopped_batch(scheduler)
+    assert eventually(lambda: not results(), 10)
+    assert not asked
 
 
 def test_a_file_that_is_corrected_while_its_job_runs_stays(long_videos):

@@ -11,6 +11,8 @@ from distributed import Client, Future, KilledWorker, get_worker
 from streamsal.errors import StreamsalError
 from streamsal.image.opencv import load_opencv
 from streamsal.jobs.batch.tasks import Outcome, Task, Tell
+from streamsal.pipeline.channel import Channel
+from streamsal.pipeline.pump import GRACE_SECONDS
 from streamsal.pipeline.report import Progress
 from streamsal.sources.addresses import shown
 
@@ -59,6 +61,13 @@ def running_on_cluster(tasks: list[Task], address: str, tell: Tell) -> Iterator[
         _, (number, *progress) = event
         tell(tasks[number], Progress(*progress))
 
+    def collect() -> None:
+        """Asking a closing client for a result can block for ever, so Dask's own thread must not do it."""
+        for task, future in finished.receive():
+            tell(task, _outcome(future))
+
+    finished: Channel[tuple[Task, Future[Outcome]]] = Channel(len(tasks))
+    collector = threading.Thread(target=collect, name="streamsal-collect", daemon=True)
     topic = f"streamsal-{uuid.uuid4()}"
     with client:
         client.subscribe_topic(topic, pass_on)
@@ -67,5 +76,10 @@ def running_on_cluster(tasks: list[Task], address: str, tell: Tell) -> Iterator[
             for number, task in enumerate(tasks)
         ]
         for task, future in zip(tasks, futures, strict=True):
-            future.add_done_callback(lambda done, task=task: tell(task, _outcome(done)))
-        yield
+            future.add_done_callback(lambda done, task=task: finished.send((task, done)))
+        collector.start()
+        try:
+            yield
+        finally:
+            finished.close()
+            collector.join(GRACE_SECONDS)
