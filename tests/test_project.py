@@ -77,11 +77,16 @@ def test_a_soft_map_protects_the_subject_from_seam_carving(monkeypatch):
     assert redness(cv2.imread("out.png")).sum() == redness(image).sum()
 
 
-def test_a_crop_path_drives_ffmpegs_filters(cli, monkeypatch, capsys):
+@pytest.mark.parametrize("start", [0, 0.8])
+def test_a_crop_path_drives_ffmpegs_filters(cli, monkeypatch, capsys, start):
     write_video("in.mp4", [disc_scene((0.2 + 0.012 * index, 0.5)) for index in range(50)])
-    cli("retarget", "in.mp4", "--aspect", "9:16", "--crops", "crops.jsonl", "-o", "ours.mp4")
+    cli(
+        "retarget", "in.mp4", "--aspect", "9:16", "--crops", "crops.jsonl", "-o", "ours.mp4", "--start", start
+    )
     run_example(monkeypatch, "ffmpeg_crop.py", "crops.jsonl")
-    with av.open(f"movie=in.mp4,{capsys.readouterr().out.strip()}", format="lavfi") as graph:
+    with av.open(
+        f"movie=in.mp4,trim=start={start},{capsys.readouterr().out.strip()}", format="lavfi"
+    ) as graph:
         theirs = [frame.to_ndarray(format="bgr24") for frame in graph.decode(video=0)]
     ours = read_video("ours.mp4")[1]
     centres = [np.array([np.argwhere(redness(one)).mean(axis=0) for one in both]) for both in (theirs, ours)]

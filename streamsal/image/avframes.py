@@ -7,6 +7,7 @@ import numpy as np
 from av.video.plane import VideoPlane
 from av.video.reformatter import ColorRange, Colorspace, Interpolation, VideoReformatter
 from numpy.typing import NDArray
+from PIL import Image
 
 from streamsal.image.picture import Encoding, Picture
 from streamsal.kernels.arrays import Bytes
@@ -34,7 +35,7 @@ def picture_of(frame: av.VideoFrame, encoding: Encoding) -> Picture:
 def frame_of(
     picture: Picture, alpha: Bytes | None = None, size: tuple[int, int] | None = None
 ) -> av.VideoFrame:
-    """Copy a picture into a tagged frame, which may be cut or grown by a row and column to `size`."""
+    """Copy a picture into a tagged frame, whose last row and column are repeated to fill `size`."""
     first, second, third = picture.views()
     if picture.encoding is Encoding.BGR:
         planes, name = [second, first, third], "gbrp" if alpha is None else "gbrap"
@@ -43,7 +44,9 @@ def frame_of(
     frame = av.VideoFrame(*(size or (picture.width, picture.height)), name)
     for source, plane in zip([*planes, alpha], frame.planes, strict=False):
         assert source is not None
-        plane_array(plane)[:, : plane.width] = source[: plane.height, : plane.width]
+        target, (height, width) = plane_array(plane)[:, : plane.width], source.shape
+        target[:height, :width], target[:height, width:] = source, source[:, -1:]
+        target[height:] = target[height - 1]
     frame.colorspace = MATRIX_TAGS[picture.encoding]
     frame.color_range = ColorRange.JPEG if picture.encoding is Encoding.BGR else ColorRange.MPEG
     return frame
@@ -63,6 +66,8 @@ def converted(
     frame: av.VideoFrame, name: str, encoding: Encoding, reformatter: VideoReformatter
 ) -> av.VideoFrame:
     """`frame` in the pixel format `name`, with `encoding`'s matrix."""
+    if name == "pal8":
+        return _with_its_own_palette(converted(frame, "rgb24", encoding, reformatter))
     return reformatter.reformat(
         frame,
         format=name,
@@ -71,3 +76,13 @@ def converted(
         interpolation=_FAITHFUL,
         threads=1,
     )
+
+
+def _with_its_own_palette(frame: av.VideoFrame) -> av.VideoFrame:
+    image = Image.fromarray(frame.to_ndarray())
+    # Choosing colours from a sample takes a tenth of the time.
+    sample = image.resize((128, 128), Image.Resampling.NEAREST).quantize()
+    indexed = image.quantize(palette=sample, dither=Image.Dither.NONE)
+    palette, colours = np.full((256, 4), 255, np.uint8), np.reshape(indexed.getpalette() or [], (-1, 3))
+    palette[: len(colours), 1:] = colours  # Alpha comes first.
+    return av.VideoFrame.from_ndarray((np.asarray(indexed), palette), "pal8")

@@ -79,7 +79,7 @@ def retarget(session: Session) -> None:
             feed.info, video, reframing.size or natural_size(feed.info.first_content, reframing.ratio or 1)
         )
 
-    ratio = reframing.ratio or 1
+    ratio, transparent = reframing.ratio or 1, feed.info.transparent
     if edited:
         width, height = edited.usual_size
         content, ratio = Box(0, 0, round(width), round(height)), reframing.ratio or width / height
@@ -95,7 +95,7 @@ def retarget(session: Session) -> None:
             with write_errors_explained():
                 session.attach(feed.info, crops.open).write_path(survey.numbers, survey.times, framings)
             return
-        feed = session.open()
+        feed, transparent = session.open(), survey.transparent
         content, items = survey.usual_content, map(Framed, feed.decoded(), framings)
 
     source, size = feed.info, reframing.size or natural_size(content, ratio)
@@ -105,17 +105,17 @@ def retarget(session: Session) -> None:
         else []
     )
     if video:
-        sinks.append(session.attach(source, lambda context: _rendering(video, context, size)))
+        sinks.append(session.attach(source, lambda context: _rendering(video, context, size, transparent)))
     if crops:
         sinks.append(session.attach(source, crops.open))
     session.deliver(feed, items, sinks, "Rendering")
 
 
-def _rendering(video: ViewOutput, context: Context, size: tuple[int, int]) -> Sink[Framed]:
+def _rendering(video: ViewOutput, context: Context, size: tuple[int, int], transparent: bool) -> Sink[Framed]:
     source, split = context.source, context.settings.reframing.split
     whole = side_by_side_size((source.width, source.height), size) if split else size
-    writer = video.writer(context, whole, transparent=source.transparent and not split)
-    return DrawnSink(_Painter(size, split, writer.transparent and source.transparent).draw, writer)
+    writer = video.writer(context, whole, transparent=transparent and not split)
+    return DrawnSink(_Painter(size, split, writer.transparent and transparent).draw, writer)
 
 
 def _as_edited(feed: Feed, edited: EditedPath) -> Iterator[Framed]:

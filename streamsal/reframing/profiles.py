@@ -106,6 +106,7 @@ class Survey:
         self.shots: list[ShotProfile] = []
         self.numbers = array("q")
         """Of the frames. An unreadable picture leaves a gap."""
+        self.transparent = False
 
     def write(self, frame: Frame) -> None:
         estimate = frame.estimate
@@ -115,6 +116,7 @@ class Survey:
             self.shots.append(ShotProfile(estimate.content, self._aspect))
         self.shots[-1].add(frame)
         self.numbers.append(frame.index)
+        self.transparent |= frame.source.alpha is not None
         lap("profile")
 
     def close(self, ending: Ending) -> None:

@@ -138,13 +138,33 @@ def test_subtitles_are_kept_where_they_fit_and_reported_where_not(cli, clip):
 def test_maps_are_lossless_and_the_same_everywhere(cli):
     path = write_video("odd.mp4", moving_disc(12, (321, 181)), pixels="yuv444p")
     expected = [frame.saliency for frame in streamsal.stream(path, threads=3)]
-    cli("run", path, "--maps", "maps", "-o", "out.mp4", "--threads", 1)
+    cli("run", path, "--maps", "maps", "--threads", 1)
     cli("run", path, "--maps", "maps.mkv", "--threads", 5)
     assert np.array_equal(
         [cv2.imread(f"maps/{index:08d}.png", cv2.IMREAD_UNCHANGED) for index in range(12)], expected
     )
     assert np.array_equal(read_video("maps.mkv", "gray")[1], expected)
-    assert read_video("out.mp4")[1][0].shape == (180, 320, 3)
+
+
+@pytest.mark.parametrize(("name", "shape"), [("out.mp4", (182, 322)), ("out.webm", (181, 321))])
+def test_an_odd_size_loses_no_row_or_column(name, shape):
+    image = np.full((181, 321, 3), 40, np.uint8)
+    image[-1] = image[:, -1] = 220
+    streamsal.run(write_video("odd.mkv", [image] * 2, "ffv1", "bgr0"), name, opacity=0, crf=10)
+    result = read_video(name)[1][0]
+    assert result.shape[:2] == shape
+    assert min(result[180:].min(), result[:, 320:].min()) > 190
+
+
+def test_a_gif_keeps_the_colours_of_each_frame():
+    images = [disc_scene((0.5, 0.5), colour=colour) for colour in [(30, 30, 220), (200, 140, 20)]]
+    streamsal.run(write_video("in.mkv", images, "ffv1", "bgr0"), "out.gif", opacity=0)
+    assert np.abs(np.int16(read_video("out.gif")[1]) - images).mean() < 2.5
+
+
+def test_h264_has_its_presets_own_settings(clip):
+    streamsal.run(clip, "out.mp4")
+    assert b" rc_lookahead=10 " in Path("out.mp4").read_bytes()
 
 
 @pytest.mark.parametrize("size", [(1, 1), (2, 3), (3, 1), (17, 500)])

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import pillow_heif
 import pytest
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms
 from pycocotools import mask as coco_mask
 from scenes import (
     RED,
@@ -22,6 +22,7 @@ from scenes import (
     read_video,
     write_video,
 )
+from servers import serving
 
 import streamsal
 
@@ -77,6 +78,30 @@ def test_a_colour_profile_is_obeyed(name):
     pillow(disc_scene(PLACE)[..., [0, 2, 1]].copy()).save(name, icc_profile=swapped_profile())
     streamsal.run(name, "out.png", opacity=0)
     assert cv2.imread("out.png")[63, 224].tolist() == pytest.approx(RED, abs=4)
+
+
+@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
+def test_a_picture_behind_a_url_is_the_same_as_on_disk(name):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    pillow(disc_scene(PLACE)).save(name, icc_profile=swapped_profile(), exif=exif)
+    with serving() as address:
+        assert np.array_equal(only_frame(f"{address}/{name}").image, only_frame(name).image)
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.webp"])
+def test_an_animations_colour_profile_is_obeyed(name):
+    first, *rest = (pillow(disc_scene(PLACE, (place, 0.8))[..., [0, 2, 1]].copy()) for place in (0.1, 0.2))
+    first.save(name, save_all=True, append_images=rest, duration=100, icc_profile=swapped_profile())
+    colours = np.int16([frame.image[63, 224] for frame in streamsal.stream(name)])
+    assert colours == pytest.approx(np.array([RED, RED]), abs=4)
+
+
+def test_transparency_that_begins_after_the_first_frame_is_kept():
+    images = [np.dstack([image, np.full(image.shape[:2], 255, np.uint8)]) for image in moving_disc(4)]
+    images[3][:20, :, 3] = 0
+    streamsal.retarget(write_video("in.mkv", images, "ffv1", "bgra"), "out.mkv", "1:1")
+    assert [image[5, 5, 3] for image in read_video("out.mkv", "bgra")[1]] == [255, 255, 255, 0]
 
 
 @pytest.mark.parametrize("name", ["a.png", "a.avif", "a.webp"])

@@ -8,7 +8,7 @@ import av
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scenes import disc_scene, ffmpeg, write_video
 
@@ -94,6 +94,8 @@ def recordings(draw):
 
 @pytest.mark.filterwarnings("ignore:Dropped audio")
 @settings(max_examples=60)
+@example((10, np.r_[np.arange(15) / 10, 5.4 + np.arange(20) / 5]), "mkv", "gif", 0.2, None)
+@example((120, np.r_[np.arange(26) / 120, 11.2 + np.arange(15) / 40]), "ts", "gif", 0, 0.2)
 @given(
     recordings(),
     st.sampled_from(["mp4", "mkv", "ts"]),
@@ -229,6 +231,14 @@ def test_label_studios_keyframes_follow_time():
         *zip(*[(key["frame"], key["x"] + key["width"] / 2) for key in keys], strict=True),
     )
     assert centres == pytest.approx(20 + 0.8 * np.arange(75), abs=1.5)
+
+
+def test_label_studios_keyframes_keep_to_a_part_of_a_paused_recording():
+    write_video("in.mp4", [disc_scene((0.5, 0.5))] * 12, times=[*np.arange(10) / 25, 9, 9.04])
+    streamsal.run("in.mp4", annotations="out.label-studio.json", start=3, duration=2)
+    [task] = json.loads(Path("out.label-studio.json").read_text())
+    keys = task["predictions"][0]["result"][0]["value"]["sequence"]
+    assert [keys[0]["time"], keys[-1]["time"]] == pytest.approx([3, 5], abs=0.05)
 
 
 def test_a_remuxed_avi_has_the_rate_of_its_frames():

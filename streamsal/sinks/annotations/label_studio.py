@@ -17,7 +17,7 @@ class LabelStudio(KeyframedFormat):
 
     def add(self, frame: Frame) -> None:
         rate, source = self.source.rate, frame.source
-        first = round(source.time * rate)
+        first = round(max(source.time, self.source.first_time - self.source.leading) * rate)
         # A frame that stays holds its boxes still, unless frames are left out on purpose.
         last = (
             round((source.time + source.duration) * rate) - 1
@@ -28,7 +28,7 @@ class LabelStudio(KeyframedFormat):
             if number >= self._next:
                 self.tracks.add(
                     number,
-                    frame.time + float((number - first) / rate),
+                    frame.time if number == round(source.time * rate) else float(number / rate),
                     {one.id: one.box for one in frame.objects},
                 )
                 self._next = number + 1

@@ -76,10 +76,12 @@ _DEFAULTS = {
     "prores_ks": {"flags": "+qscale", "global_quality": "472"},  # a quantiser of 4, in 118ths
     "mpeg4": {"qmin": "3", "qmax": "3"},
     "mjpeg": {"qmin": "3", "qmax": "3"},
+    "gif": {"gifflags": "0"},  # Its search for unchanged pixels overlooks a change of palette.
     "ffv1": {"level": "3", "slices": "4"},
 }
-_PIXEL_FORMATS = ("yuv420p", "yuvj420p", "yuv422p10le", "rgb8", "rgb24", "bgr24")
-_ALPHA_FORMATS = ("yuva420p", "yuva444p10le", "rgba", "argb", "bgra")
+_PIXEL_FORMATS = ("yuv420p", "yuvj420p", "yuv422p10le", "rgb24", "bgr24", "pal8")
+_TAKING_ODD_SIZES = ("libvpx", "libvpx-vp9", "ffv1")
+ALPHA_FORMATS = ("yuva420p", "yuva444p10le", "rgba", "argb", "bgra")
 
 
 def chosen_codec(file_type: FileType, encoder: EncoderSettings, *, transparent: bool) -> av.Codec:
@@ -102,8 +104,15 @@ def chosen_codec(file_type: FileType, encoder: EncoderSettings, *, transparent: 
 def pixel_format(codec: av.Codec, *, transparent: bool) -> str:
     """The most widely played format that the codec takes."""
     offered = [layout.name for layout in codec.video_formats or ()] or ["yuv420p"]
-    liked = _ALPHA_FORMATS * transparent + _PIXEL_FORMATS
+    liked = ALPHA_FORMATS * transparent + _PIXEL_FORMATS
     return next((name for name in liked if name in offered), offered[0])
+
+
+def stored_size(codec: av.Codec, pixels: str, size: tuple[int, int]) -> tuple[int, int]:
+    """Most codecs need even sides for subsampled colour."""
+    if codec.name in _TAKING_ODD_SIZES or av.VideoFormat(pixels).chroma_width(64) == 64:
+        return size
+    return size[0] + size[0] % 2, size[1] + size[1] % 2
 
 
 def _chosen_settings(encoder: EncoderSettings) -> dict[str, str]:

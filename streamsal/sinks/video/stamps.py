@@ -17,17 +17,17 @@ class Slot(NamedTuple):
 
 class OwnTimes:
     def __init__(self, tick: Fraction, *, shortest: int | None = None) -> None:
-        """With `shortest`, a frame is left out if the one before would show for fewer ticks."""
+        """With `shortest`, a brief frame is left out if the one before would show for fewer ticks."""
         self.tick, self._shortest = tick, shortest
         self._next = 0
 
     def slots(self, begin: Fraction, end: Fraction) -> list[Slot]:
-        stamp = max(round(begin / self.tick), 0)
-        if self._shortest and stamp < self._next:
+        stamp, last = max(round(begin / self.tick), 0), round(end / self.tick)
+        if self._shortest and stamp < self._next and last < self._next + self._shortest:
             return []
         stamp, least = max(stamp, self._next), self._shortest or 1
         self._next = stamp + least
-        return [Slot(stamp, max(round(end / self.tick) - stamp, least))]
+        return [Slot(stamp, max(last - stamp, least))]
 
 
 class ConstantRate:

@@ -18,11 +18,13 @@ from streamsal.image.picture import Encoding
 from streamsal.settings import EncoderSettings
 from streamsal.sinks.sink import Context
 from streamsal.sinks.video.file_types import (
+    ALPHA_FORMATS,
     FileType,
     chosen_codec,
     codec_options,
     muxer_options,
     pixel_format,
+    stored_size,
 )
 from streamsal.sinks.video.side_streams import Plan, SideWriters
 from streamsal.sinks.video.stamps import ConstantRate, OwnTimes
@@ -92,12 +94,8 @@ class VideoWriter:
         context.pix_fmt = self._pixels = (
             "gray" if plan.grey else pixel_format(codec, transparent=plan.transparent)
         )
-        layout = av.VideoFormat(self._pixels)
-        self.transparent = any(part.is_alpha for part in layout.components)
-        # Subsampled colour needs even sizes: the last odd row or column goes, unless it is the only one.
-        even = layout.chroma_width(64) < 64
-        width, height = (max(side // 2 * 2, 2) if even else side for side in plan.size)
-        self._size = context.width, context.height = width, height
+        self.transparent = self._pixels in ALPHA_FORMATS
+        self._size = context.width, context.height = stored_size(codec, self._pixels, plan.size)
         # A part that begins or ends within a frame needs finer ticks than a slow video has.
         tick = source.time_base / ceil(source.time_base / _COARSEST_TICK)
         self._stamps = _stamps_for(plan.file_type, rate, max(tick, _FINEST_TICK.get(codec.name, Fraction(0))))
@@ -106,7 +104,7 @@ class VideoWriter:
             context.max_b_frames = 0
         context.thread_type = "SLICE" if self._live else "AUTO"
         context.thread_count = self._threads
-        self._encoding = video_encoding(width, height) if source.encoding is Encoding.BGR else source.encoding
+        self._encoding = video_encoding(*self._size) if source.encoding is Encoding.BGR else source.encoding
         if not self._pixels.startswith("yuv"):
             self._encoding = Encoding.BGR
         elif self._pixels.startswith("yuvj"):

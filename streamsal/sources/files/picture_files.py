@@ -1,7 +1,6 @@
 """Reading pictures as a viewer shows them, with Pillow. This imports no PyAV, so a batch can ask cheaply."""
 
 import struct
-from collections.abc import Callable, Iterator
 from contextlib import suppress
 from importlib import import_module
 from io import BytesIO
@@ -57,26 +56,28 @@ def open_picture(path: Path) -> ImageFile.ImageFile | None:
 
 def _opened(path: Path) -> ImageFile.ImageFile | None:
     if path.is_file() and path.suffix.lower() not in _JPEG_STREAMS:
-        for reader in _readers_for(path):
-            with suppress(*UNREADABLE):
-                return reader(str(path))
+        with suppress(OSError), path.open("rb") as file:
+            return _picture_in(str(path), file.read(16))  # Given a name, Pillow closes the file itself.
     return None
 
 
-def _readers_for(path: Path) -> Iterator[Callable[[str], ImageFile.ImageFile]]:
+def picture_in(data: bytes) -> ImageFile.ImageFile | None:
+    """The picture in a file's bytes, not yet decoded."""
+    return _picture_in(BytesIO(data), data[:16])
+
+
+def _picture_in(file: str | BytesIO, start: bytes) -> ImageFile.ImageFile | None:
     """Not `Image.open`: its limit on pixels is lower than ours, and is not ours to change."""
-    try:
-        with path.open("rb") as file:
-            start = file.read(16)
-    except OSError:
-        return
     for name, plugin in _PLUGINS.items():
         import_module(f"PIL.{plugin}ImagePlugin")
         reader, accepts = Image.OPEN[name]
         if accepts and accepts(start) is True:
-            yield cast(Any, reader)  # It takes a name too, and then closes the file itself.
+            with suppress(*UNREADABLE):  # An AVIF and a HEIC may begin alike.
+                return reader(cast(Any, file))  # type: ignore[call-arg]
     if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS:
-        yield import_module("pillow_heif").HeifImageFile
+        with suppress(*UNREADABLE):
+            return import_module("pillow_heif").HeifImageFile(file)
+    return None
 
 
 def is_animated(picture: Image.Image) -> bool:

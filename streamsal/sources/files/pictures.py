@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Generator
-from contextlib import suppress
+from contextlib import closing, suppress
 from fractions import Fraction
 from pathlib import Path
 from statistics import median_low
@@ -17,7 +17,8 @@ from streamsal.sources import hdr
 from streamsal.sources.ffmpeg.decoding import Decoded, decoded_picture, video_stream
 from streamsal.sources.files.finite import FiniteSource
 from streamsal.sources.files.paths import open_file
-from streamsal.sources.files.picture_files import UNREADABLE, is_animated, open_picture, shown_pixels
+from streamsal.sources.files.picture_files import UNREADABLE, is_animated, open_picture
+from streamsal.sources.files.picture_frames import shown_frame
 from streamsal.sources.source import DEFAULT_RATE
 
 _MILLISECOND = Fraction(1, 1000)
@@ -25,12 +26,12 @@ _SHORTEST, _INSTEAD = 10, 100
 """In milliseconds. Browsers show a frame that asks for no more than the first for as long as the second."""
 
 
-def read_picture(path: Path) -> tuple[av.VideoFrame | None, bool]:
+def read_picture(path: Path, opened: Image | None = None) -> tuple[av.VideoFrame | None, bool]:
     """A picture if anything of it decodes, and whether it is whole."""
-    if picture := open_picture(path):
-        with picture, suppress(*UNREADABLE):
+    if picture := opened or open_picture(path):
+        with closing(picture), suppress(*UNREADABLE):
             if not _is_hdr(picture, path):
-                return _frame_of(picture), True
+                return shown_frame(picture), True
     # FFmpeg gives the part of a broken picture that is there, and the levels of an HDR one.
     try:
         with open_file(path).container as container:
@@ -45,11 +46,6 @@ def _is_hdr(picture: Image, path: Path) -> bool:
         with suppress(SourceError), open_file(path).container as container:
             return video_stream(container, path.name).codec_context.color_trc in (hdr.PQ, hdr.HLG)
     return False
-
-
-def _frame_of(picture: Image) -> av.VideoFrame:
-    pixels = shown_pixels(picture)
-    return av.VideoFrame.from_ndarray(pixels, "rgba" if pixels.shape[2] == 4 else "rgb24")
 
 
 def _frame_durations(path: Path) -> list[Fraction]:
@@ -84,11 +80,11 @@ class PictureSource(FiniteSource):
         )
 
     def _decoded(self) -> Generator[Decoded]:
-        with self._picture:
+        with closing(self._picture):
             yield from self._from_the_start(self._only_frame() if self._still else self._animation())
 
     def _only_frame(self) -> Generator[Decoded]:
-        frame, whole = read_picture(self._path)
+        frame, whole = read_picture(self._path, self._picture)
         self._damage = None if whole else "part of it could not be decoded"
         if frame:
             yield Decoded(frame, 0, Fraction(0), 1 / DEFAULT_RATE, Fraction(1), perf_counter())
@@ -98,7 +94,7 @@ class PictureSource(FiniteSource):
         for number, duration in enumerate(self._durations):
             try:
                 self._picture.seek(number)
-                frame = _frame_of(self._picture)
+                frame = shown_frame(self._picture)
             except UNREADABLE:
                 self._damage = f"it stops at {float(time):.2f} s, where reading failed"
                 return

@@ -17,7 +17,6 @@ from streamsal.sources.description import SidePacket
 from streamsal.sources.ffmpeg.decoding import (
     Decoded,
     Packet,
-    decoded_picture,
     fraction,
     pixel_aspect,
     seconds,
@@ -29,6 +28,7 @@ from streamsal.sources.ffmpeg.margins import Margins, margins_of
 from streamsal.sources.ffmpeg.opened import Opened
 from streamsal.sources.files.damage import Damage
 from streamsal.sources.files.finite import FiniteSource
+from streamsal.sources.files.picture_frames import in_srgb, profile_of, still_frame
 from streamsal.sources.files.rates import is_steady, usual_rate
 from streamsal.sources.files.seeking import frames_between, skip_ahead
 from streamsal.sources.files.tags import chapters_of, tags_of
@@ -89,7 +89,7 @@ class FileSource(FiniteSource):
             container.close()
             raise
         self._still = _is_picture(container, stream)
-        self._margins = margins_of(stream)
+        self._margins, self._profile = margins_of(stream), profile_of(stream)
         self._decoder = video_decoder(stream)
         self._decoder.thread_type, self._decoder.thread_count = "AUTO", reading.thread_count
         flags = Flags(container.format.flags)
@@ -173,6 +173,7 @@ class FileSource(FiniteSource):
             time = times.place(seconds(self._stamp(frame), self._stream), duration) - origin
             margins = self._margins if (frame.width, frame.height) == size else Margins()
             aspect = pixel_aspect(self._stream, frame, size, margins)
+            frame = in_srgb(frame, self._profile) if self._profile else frame
             yield Decoded(frame, number, time, duration, aspect, perf_counter(), margins)
 
     def _skip_to_start(self, opening: list[av.VideoFrame]) -> tuple[int, Iterator[av.VideoFrame]] | None:
@@ -207,7 +208,7 @@ class FileSource(FiniteSource):
     def _frames(self) -> Iterator[av.VideoFrame]:
         while packet := next(self._packets, None):
             if self._still:
-                frame, whole = decoded_picture(self._stream, packet)
+                frame, whole = still_frame(self._stream, packet)
                 if not whole:
                     self._watch.note_fault()
                 yield from filter(None, [frame])
