@@ -2,18 +2,22 @@
 
 import os
 import threading
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import av
 
 from streamsal.errors import MissingSourceError, SourceError, require
 from streamsal.settings import Address, ReadSettings
 from streamsal.sources.addresses import is_url, may_hold_secret, redacted, scheme_of
+from streamsal.sources.downloads import download, holds_a_picture
 from streamsal.sources.ffmpeg.opened import open_container
+from streamsal.sources.files.finite import FiniteSource
 from streamsal.sources.files.folder import FolderSource
 from streamsal.sources.files.paths import open_file
-from streamsal.sources.files.picture_files import open_picture
+from streamsal.sources.files.picture_files import open_picture, profile_of
 from streamsal.sources.files.pictures import PictureSource
 from streamsal.sources.files.video import FileSource
 from streamsal.sources.live.cameras import CameraOpener, find_camera
@@ -39,9 +43,7 @@ def open_source(address: Address, reading: ReadSettings, stop: threading.Event |
     if path := local_path(address):
         if path.is_dir():
             return FolderSource(path, reading)
-        if picture := open_picture(path):
-            return PictureSource(path, picture, reading)
-        return FileSource(open_file(path), str(path), reading, local=path.is_file())
+        return _open_file(path, str(path), reading, local=path.is_file())
     text = str(address) if isinstance(address, int) else os.fspath(address)
     if text == "-":
         try:
@@ -63,10 +65,31 @@ def open_source(address: Address, reading: ReadSettings, stop: threading.Event |
     return LiveSource(None, CameraOpener(camera, reading), f"Camera {camera.name}", reading, stop)
 
 
+def _open_file(path: Path, name: str, reading: ReadSettings, *, local: bool) -> FiniteSource:
+    if picture := open_picture(path):
+        return PictureSource(path, picture, name, reading, local=local)
+    return FileSource(open_file(path), name, reading, local=local, profile=profile_of(path))
+
+
+def _open_download(url: str, reading: ReadSettings, stop: threading.Event) -> Source:
+    with ExitStack() as stack:
+        path = Path(stack.enter_context(TemporaryDirectory()), "picture")
+        download(url, path, stop)
+        try:
+            source = _open_file(path, redacted(url), reading, local=False)
+        except SourceError as error:
+            raise SourceError(str(error).replace(str(path), redacted(url))) from None
+        source.belongings.push(stack.pop_all())
+        return source
+
+
 def _open_stream(url: str, reading: ReadSettings, stop: threading.Event) -> Source:
     connect = partial(open_url, url, reading)
     opened = connect_patiently(connect, stop) if reading.wait else connect()
     if has_an_end(opened, scheme_of(url)):
+        if scheme_of(url).startswith("http") and holds_a_picture(opened.container):
+            opened.container.close()
+            return _open_download(url, reading, stop)
         return FileSource(opened, redacted(url), reading, local=False)
     if reading.start:
         opened.container.close()

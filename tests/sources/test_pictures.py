@@ -1,7 +1,9 @@
 """Pictures are read as a viewer shows them, and results keep their colours and transparency."""
 
 import json
+import os
 import struct
+import tempfile
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -80,16 +82,37 @@ def test_a_colour_profile_is_obeyed(name):
     assert cv2.imread("out.png")[63, 224].tolist() == pytest.approx(RED, abs=4)
 
 
-@pytest.mark.parametrize("name", ["a.jpg", "a.png", "a.webp"])
-def test_a_picture_behind_a_url_is_the_same_as_on_disk(name):
+@pytest.mark.parametrize("name", ["a.jpg", "a.mpo", "a.png", "a.webp", "a.gif", "a.avif", "a.heic"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_picture_behind_a_url_is_the_same_as_on_disk(name, count, monkeypatch):
+    pillow_heif.register_heif_opener()
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
-    pillow(disc_scene(PLACE)).save(name, icc_profile=swapped_profile(), exif=exif)
+    first, *rest = map(pillow, moving_disc(count))
+    if name not in ("a.jpg", "a.mpo", "a.gif"):
+        first.putalpha(200)
+    more = {"save_all": True, "append_images": rest} if rest and name != "a.jpg" else {}
+    first.save(name, icc_profile=swapped_profile(), exif=exif.tobytes(), **more)
+    monkeypatch.setattr(tempfile, "tempdir", tempfile.mkdtemp(dir="."))
     with serving() as address:
-        assert np.array_equal(only_frame(f"{address}/{name}").image, only_frame(name).image)
+        fetched, local = ([one.image for one in streamsal.stream(at)] for at in (f"{address}/{name}", name))
+    assert np.array_equal(fetched, local)
+    assert not os.listdir(tempfile.tempdir)
 
 
-@pytest.mark.parametrize("name", ["a.png", "a.webp"])
+def test_a_profile_goes_by_its_colours_and_not_its_name():
+    named_srgb = swapped_profile().replace("sGRB".encode("utf-16-be"), "sRGB".encode("utf-16-be"))
+    pillow(disc_scene(PLACE)[..., [0, 2, 1]].copy()).save("a.png", icc_profile=named_srgb)
+    assert only_frame("a.png").image[63, 224].tolist() == pytest.approx(RED, abs=4)
+
+
+def test_a_gif_with_no_delays_has_all_its_frames():
+    first, *rest = map(pillow, moving_disc(4))
+    first.save("a.gif", save_all=True, append_images=rest)
+    assert [frame.time for frame in streamsal.stream("a.gif")] == pytest.approx([0, 0.1, 0.2, 0.3])
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.webp", "a.avif"])
 def test_an_animations_colour_profile_is_obeyed(name):
     first, *rest = (pillow(disc_scene(PLACE, (place, 0.8))[..., [0, 2, 1]].copy()) for place in (0.1, 0.2))
     first.save(name, save_all=True, append_images=rest, duration=100, icc_profile=swapped_profile())

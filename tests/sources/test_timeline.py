@@ -144,6 +144,16 @@ def test_a_gap_in_the_sound_alone_stays(result):
     assert played(f"out.{result}")[3] == pytest.approx([0.5, 13], abs=0.03)
 
 
+@pytest.mark.parametrize("result", ["mp4", "mkv"])
+def test_a_part_may_begin_or_end_in_a_gap_in_the_sound(result):
+    write("in.mp4", np.arange(60) / 10, 10, beeps=[1, 3.8], silent=(1.5, 3.5))
+    for start, beep in ((2.5, 1.3), (0.3, 0.7)):
+        streamsal.run("in.mp4", f"out.{result}", raw=True, start=start, duration=2.2, overwrite=True)
+        assert played(f"out.{result}")[3] == pytest.approx([beep], abs=0.03)
+        with av.open(f"out.{result}") as container:
+            assert container.duration / av.time_base == pytest.approx(2.2, abs=0.05)
+
+
 @given(
     st.lists(st.sampled_from([0, 0.5, 3, 50, 5000]), min_size=2, max_size=4),
     st.floats(0, 0.95),

@@ -44,9 +44,7 @@ def video_stream(container: InputContainer, name: str) -> av.VideoStream:
     if not streams:
         raise SourceError(f"{name} has no video stream.")
     if any(one.disposition & Disposition.dependent for one in streams):
-        raise SourceError(
-            f"{name} is a tiled HEIF picture, which can be read only from a whole file on disk."
-        )
+        raise SourceError(f"{name} is a tiled HEIF picture, which can be read only from a whole file.")
     moving = [one for one in streams if one.frames != 1] or streams
     best = container.streams.best("video")
     stream = next((one for one in moving if one is best), moving[0])

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from fractions import Fraction
 from itertools import chain
@@ -22,6 +23,8 @@ class FiniteSource(Source):
         super().__init__(name, reading)
         self._side_packets: list[SidePacket] = []
         """Read, and not yet taken by a frame."""
+        self.belongings = ExitStack()
+        """What is to be closed after the source."""
         self._damage: str | None = None
         self._start = Fraction(reading.start) - TIME_TOLERANCE
 
@@ -76,6 +79,7 @@ class FiniteSource(Source):
 
     def close(self) -> None:
         self._rest.close()
+        self.belongings.close()
 
     def _first_frame(self, *, still: bool = False) -> SourceFrame:
         """A subclass calls this once it is ready to decode."""

@@ -1,9 +1,12 @@
 """Reading pictures as a viewer shows them, with Pillow. This imports no PyAV, so a batch can ask cheaply."""
 
 import struct
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from importlib import import_module
 from io import BytesIO
+from itertools import product
 from pathlib import Path
 from typing import Any, cast
 
@@ -56,28 +59,26 @@ def open_picture(path: Path) -> ImageFile.ImageFile | None:
 
 def _opened(path: Path) -> ImageFile.ImageFile | None:
     if path.is_file() and path.suffix.lower() not in _JPEG_STREAMS:
-        with suppress(OSError), path.open("rb") as file:
-            return _picture_in(str(path), file.read(16))  # Given a name, Pillow closes the file itself.
+        for reader in _readers_for(path):
+            with suppress(*UNREADABLE):
+                return reader(str(path))
     return None
 
 
-def picture_in(data: bytes) -> ImageFile.ImageFile | None:
-    """The picture in a file's bytes, not yet decoded."""
-    return _picture_in(BytesIO(data), data[:16])
-
-
-def _picture_in(file: str | BytesIO, start: bytes) -> ImageFile.ImageFile | None:
+def _readers_for(path: Path) -> Iterator[Callable[[str], ImageFile.ImageFile]]:
     """Not `Image.open`: its limit on pixels is lower than ours, and is not ours to change."""
+    try:
+        with path.open("rb") as file:
+            start = file.read(16)
+    except OSError:
+        return
     for name, plugin in _PLUGINS.items():
         import_module(f"PIL.{plugin}ImagePlugin")
         reader, accepts = Image.OPEN[name]
         if accepts and accepts(start) is True:
-            with suppress(*UNREADABLE):  # An AVIF and a HEIC may begin alike.
-                return reader(cast(Any, file))  # type: ignore[call-arg]
+            yield cast(Any, reader)  # It takes a name too, and then closes the file itself.
     if start[4:8] == b"ftyp" and start[8:12] in _HEIF_BRANDS:
-        with suppress(*UNREADABLE):
-            return import_module("pillow_heif").HeifImageFile(file)
-    return None
+        yield import_module("pillow_heif").HeifImageFile
 
 
 def is_animated(picture: Image.Image) -> bool:
@@ -90,6 +91,14 @@ def is_still(path: Path) -> bool | None:
     if picture := _opened(path):
         with picture, suppress(*UNREADABLE):
             return not is_animated(picture)
+    return None
+
+
+def profile_of(path: Path) -> bytes | None:
+    """The colour profile of a picture or an animation."""
+    if picture := _opened(path):
+        with picture:
+            return picture.info.get("icc_profile")
     return None
 
 
@@ -127,15 +136,21 @@ def _eight_bit_grey(deep: Image.Image) -> Image.Image:
 def _in_srgb(picture: Image.Image, profile: bytes, mode: str) -> Image.Image:
     """Viewers ignore a profile that is broken, or is for other channels than the picture has."""
     with suppress(OSError, ImageCms.PyCMSError):
-        source = ImageCms.ImageCmsProfile(BytesIO(profile))
-        if not (source.profile.profile_description or "").startswith("sRGB"):
-            known = (
-                picture
-                if picture.mode == "CMYK" or (picture.mode, mode) == ("L", "RGB")
-                else picture.convert(mode)
-            )
-            return (
-                ImageCms.profileToProfile(known, source, ImageCms.createProfile("sRGB"), outputMode=mode)
-                or picture
-            )
+        as_it_is = picture.mode in ("CMYK", mode) or (picture.mode, mode) == ("L", "RGB")
+        if transform := _transform_to_srgb(profile, picture.mode if as_it_is else mode, mode):
+            return transform.apply(picture if as_it_is else picture.convert(mode))
     return picture
+
+
+@lru_cache(4)
+def _transform_to_srgb(profile: bytes, given: str, wanted: str) -> ImageCms.ImageCmsTransform | None:
+    """None if it would change nothing, as for the many editions of sRGB itself."""
+    transform = ImageCms.buildTransform(
+        ImageCms.ImageCmsProfile(BytesIO(profile)), ImageCms.createProfile("sRGB"), given, wanted
+    )
+    if given != wanted:
+        return transform
+    probe = Image.fromarray(np.array([list(product((20, 90, 160, 230), repeat=3))], np.uint8)).convert(given)
+    return (
+        transform if np.abs(np.asarray(transform.apply(probe), int) - np.asarray(probe)).max() > 1 else None
+    )

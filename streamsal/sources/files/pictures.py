@@ -63,8 +63,8 @@ def _frame_durations(path: Path) -> list[Fraction]:
 
 
 class PictureSource(FiniteSource):
-    def __init__(self, path: Path, picture: Image, reading: ReadSettings) -> None:
-        super().__init__(str(path), reading)
+    def __init__(self, path: Path, picture: Image, name: str, reading: ReadSettings, *, local: bool) -> None:
+        super().__init__(name, reading)
         self._path, self._picture, self._still = path, picture, not is_animated(picture)
         self._durations = [1 / DEFAULT_RATE] if self._still else _frame_durations(path)
         first = self._first_frame(still=self._still)
@@ -76,7 +76,8 @@ class PictureSource(FiniteSource):
             steady=self._still,
             still=self._still,
             leading=self._lead_of(first),
-            pictures=(path,) if self._still else (),
+            local=local,
+            pictures=(path,) if self._still and local else (),
         )
 
     def _decoded(self) -> Generator[Decoded]:

@@ -17,6 +17,7 @@ from streamsal.sources.description import SidePacket
 from streamsal.sources.ffmpeg.decoding import (
     Decoded,
     Packet,
+    decoded_picture,
     fraction,
     pixel_aspect,
     seconds,
@@ -28,7 +29,7 @@ from streamsal.sources.ffmpeg.margins import Margins, margins_of
 from streamsal.sources.ffmpeg.opened import Opened
 from streamsal.sources.files.damage import Damage
 from streamsal.sources.files.finite import FiniteSource
-from streamsal.sources.files.picture_frames import in_srgb, profile_of, still_frame
+from streamsal.sources.files.picture_frames import in_srgb
 from streamsal.sources.files.rates import is_steady, usual_rate
 from streamsal.sources.files.seeking import frames_between, skip_ahead
 from streamsal.sources.files.tags import chapters_of, tags_of
@@ -37,28 +38,37 @@ from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, side_stream
 
 _INTERLEAVING = 5
 """Seconds by which a container may store audio behind its video."""
+_LONGEST_SOUND = Fraction(1, 8)
+"""A packet that is said to last longer than this is one frame of its codec, and then silence."""
 _MOST_REORDERED = 17
 """Frames by which the order of decoding may differ from that of showing."""
 _NOTICEABLE_LEAD = Fraction(1, 10)
 """Audio that starts less than this before the video is an encoder's priming."""
 
 
-def _is_picture(container: InputContainer, stream: av.VideoStream) -> bool:
+def is_picture(container: InputContainer) -> bool:
+    """A still one, by FFmpeg's name for its format."""
     name = container.format.name
     heif = container.metadata.get("major_brand") in ("avif", "heic", "heix", "mif1")
     piped = name.endswith("_pipe") and not str(container.name).lower().endswith((".mjpeg", ".mjpg"))
-    return (
-        name == "image2"
-        or heif
-        or (piped and container.name != "pipe:0")
-        or (name == "gif" and stream.frames == 1)
-    )
+    return name == "image2" or heif or (piped and container.name != "pipe:0")
 
 
 def _length(side_packet: SidePacket) -> Fraction:
     packet = side_packet.content
     assert isinstance(packet, av.Packet)
     return seconds(packet.duration, packet.stream) or Fraction(0)
+
+
+def _end_with_its_sound(packet: Packet) -> None:
+    """MP4 has no gaps: it says that the packet before one lasts until the next."""
+    stream = stream_of(packet)
+    decoder = stream.codec_context
+    if isinstance(decoder, av.AudioCodecContext) and decoder.frame_size and decoder.sample_rate:
+        stated = seconds(packet.duration, stream) or 0
+        if stated > _LONGEST_SOUND:
+            heard = Fraction(decoder.frame_size, decoder.sample_rate)
+            packet.duration = round(min(heard, stated) / (seconds(1, stream) or 1))
 
 
 def _lasting_until_the_next(frames: Iterator[Decoded]) -> Iterator[Decoded]:
@@ -79,7 +89,9 @@ def _released(frames: list[av.VideoFrame]) -> Iterator[av.VideoFrame]:
 class FileSource(FiniteSource):
     """Damage is noted, and decoding goes on past it."""
 
-    def __init__(self, opened: Opened, name: str, reading: ReadSettings, *, local: bool) -> None:
+    def __init__(
+        self, opened: Opened, name: str, reading: ReadSettings, *, local: bool, profile: bytes | None = None
+    ) -> None:
         super().__init__(name, reading)
         self._opened = opened
         self._container = container = opened.container
@@ -88,8 +100,8 @@ class FileSource(FiniteSource):
         except SourceError:
             container.close()
             raise
-        self._still = _is_picture(container, stream)
-        self._margins, self._profile = margins_of(stream), profile_of(stream)
+        self._still = is_picture(container)
+        self._margins, self._profile = margins_of(stream), profile
         self._decoder = video_decoder(stream)
         self._decoder.thread_type, self._decoder.thread_count = "AUTO", reading.thread_count
         flags = Flags(container.format.flags)
@@ -134,8 +146,9 @@ class FileSource(FiniteSource):
         )
 
     def close(self) -> None:
-        super().close()
+        self._rest.close()
         self._container.close()
+        super().close()
 
     def _decoded(self) -> Generator[Decoded]:
         yield from self._from_the_start(self._watched())
@@ -208,7 +221,7 @@ class FileSource(FiniteSource):
     def _frames(self) -> Iterator[av.VideoFrame]:
         while packet := next(self._packets, None):
             if self._still:
-                frame, whole = still_frame(self._stream, packet)
+                frame, whole = decoded_picture(self._stream, packet)
                 if not whole:
                     self._watch.note_fault()
                 yield from filter(None, [frame])
@@ -247,6 +260,7 @@ class FileSource(FiniteSource):
 
     def _put_aside(self, packet: Packet) -> None:
         number, clock = self._side_clocks[stream_of(packet).index]
+        _end_with_its_sound(packet)
         time, duration = (
             seconds(packet.pts, packet.stream),
             seconds(packet.duration, packet.stream) or Fraction(0),
