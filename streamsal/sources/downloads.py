@@ -2,13 +2,11 @@
 
 import threading
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from av.container import InputContainer
 
 from streamsal.errors import SourceError
 from streamsal.pipeline.stopping import check
-from streamsal.settings import PICTURE_SUFFIXES
 from streamsal.sources.addresses import redacted
 from streamsal.sources.ffmpeg import web
 from streamsal.sources.files.video import is_picture
@@ -19,11 +17,8 @@ _TIMEOUT = 15.0
 
 def holds_a_picture(container: InputContainer) -> bool:
     """Still or animated."""
-    if container.format.name == "mjpeg":  # So FFmpeg takes a JPEG that holds a preview or a depth map.
-        named = Path(urlsplit(container.name).path).suffix.lower() in {*PICTURE_SUFFIXES, ".mpo"}
-        return named and (container.size or 0) > 0
-    animated = container.format.name in ("apng", "gif", "webp_anim")
-    return animated or container.metadata.get("major_brand") == "avis" or is_picture(container)
+    of_several = container.format.name in ("apng", "gif", "webp_anim", "jpeg_mpf")
+    return of_several or container.metadata.get("major_brand") == "avis" or is_picture(container)
 
 
 def download(url: str, path: Path, stop: threading.Event) -> None:
