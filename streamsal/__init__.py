@@ -14,9 +14,9 @@ from streamsal.errors import (
 )
 
 if TYPE_CHECKING:
-    from streamsal.analysis.detector import Detector, saliency
     from streamsal.analysis.methods import FPisa, Method, Net, Pisa, Sbd
     from streamsal.api import batch, retarget, run, stream
+    from streamsal.detector import Detector, saliency
     from streamsal.jobs.batch.tasks import Outcome
     from streamsal.pipeline.report import Progress
     from streamsal.tracking.frame import Frame
@@ -48,7 +48,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Detector": "analysis.detector",
+    "Detector": "detector",
     "FPisa": "analysis.methods",
     "Frame": "tracking.frame",
     "Method": "analysis.methods",
@@ -61,7 +61,7 @@ _HOMES = {
     "batch": "api",
     "retarget": "api",
     "run": "api",
-    "saliency": "analysis.detector",
+    "saliency": "detector",
     "stream": "api",
 }
 

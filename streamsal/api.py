@@ -14,6 +14,7 @@ from streamsal.jobs.batch.tasks import Outcome
 from streamsal.jobs.feed import Feed
 from streamsal.jobs.run import run as run_job
 from streamsal.jobs.session import Job, perform
+from streamsal.jobs.steering import steered
 from streamsal.options import table
 from streamsal.options.convert import batch_settings, job_settings, listing_keywords
 from streamsal.options.table import PathName
@@ -41,11 +42,15 @@ def stream(
 
 
 def _frames(settings: JobSettings) -> Generator[Frame]:
-    analyser = Analyser(settings.analysis)
-    with Feed(settings.source, settings.reading) as feed:
+    with (
+        Feed(settings.source, settings.reading) as feed,
+        steered(settings, feed.info, warnings.warn) as follower,
+    ):
         for note in feed.info.notes:
             warnings.warn(note, stacklevel=2)
-        yield from Tracker(settings.annotation).tracked(feed.analysed(lambda: analyser), live=feed.info.live)
+        analyser = Analyser(settings.analysis, ignore=settings.steering.ignore, follower=follower)
+        tracker = Tracker(settings.annotation, follower.numbers_given)
+        yield from tracker.tracked(feed.analysed(lambda: analyser), live=feed.info.live)
     if damage := feed.status().damage:
         warnings.warn(damage, DamagedInputWarning, stacklevel=2)
 
@@ -101,7 +106,7 @@ def batch(
     A file that fails does so alone, and raises nothing. Setting `stop` raises `StoppedError`.
     """
     settings = batch_settings(options)
-    return run_batch(Path(folder), Path(output), settings, progress or (lambda _: None), stop)
+    return run_batch(Path(folder), Path(output), settings, progress or (lambda _: None), stop, warnings.warn)
 
 
 def _performed(

@@ -25,6 +25,8 @@ WHOLE_OUTLINE_VIEWS = ("cutout",)
 MOST_PIXELS = 250_000_000
 """The largest frame: above 16K video and 200-megapixel pictures, and just within FFmpeg's reach."""
 TOO_LARGE = f"larger than the limit of {MOST_PIXELS // 10**6} megapixels"
+MOST_FOLLOWED = 200
+"""Each followed thing has a label of eight bits."""
 MOST_THREADS = 16
 """The most that are used unasked. Beyond this, FFmpeg's codecs gain memory and no speed."""
 
@@ -62,6 +64,9 @@ FORMATS = {
     "mot": FormatEntry("mot.txt", "mot:Mot"),
     "label-studio": FormatEntry("label-studio.json", "label_studio:LabelStudio"),
 }
+YOLO_FORMATS = ("yolo", "yolo-seg")
+"""These have a file for each picture."""
+DATASET_FORMATS = (*YOLO_FORMATS, "coco")
 
 
 class Product(NamedTuple):
@@ -81,6 +86,7 @@ PRODUCTS = {
     "maps": Product("run", "maps", (), ("mkv", "png")),
     "annotations": Product("run", "annotations", ("annotation",), None),
     "retarget": Product("retarget", "output", ("reframing", "encoder"), ("mp4", "png")),
+    "dataset": Product("run", "dataset", ("annotation",), ("jsonl", "jsonl")),
 }
 
 
@@ -148,6 +154,62 @@ class AnalysisSettings:
         return f"{method} raw" if self.raw else method
 
 
+class Length(NamedTuple):
+    value: float
+    percent: bool = False
+
+    def within(self, side: int) -> float:
+        """In pixels, along a frame's side of that length."""
+        return self.value * side / 100 if self.percent else self.value
+
+
+class Place(NamedTuple):
+    """A point, or a box from its top left, as the user gave it."""
+
+    lengths: tuple[Length, ...]
+    """x and y, and for a box its width and height."""
+    time: float | None = None
+
+    def __str__(self) -> str:
+        lengths = ",".join(f"{value:g}{'%' * percent}" for value, percent in self.lengths)
+        return lengths if self.time is None else f"{lengths}@{self.time:g}"
+
+    def in_pixels(self, width: int, height: int) -> tuple[float, ...]:
+        """It is an error if none of it lies in the frame."""
+        x, y, *size = (one.within(side) for one, side in zip(self.lengths, (width, height) * 2, strict=False))
+        inside = (
+            -size[0] < x < width and -size[1] < y < height if size else 0 <= x <= width and 0 <= y <= height
+        )
+        require(inside, f"{self} is outside the frame, which is {width}x{height}.")
+        return x, y, *size
+
+
+@dataclass(frozen=True, kw_only=True)
+class SteeringSettings:
+    """What the user says is the subject, and where there is none."""
+
+    follow: tuple[Place, ...] = ()
+    ignore: tuple[Place, ...] = ()
+
+    def __post_init__(self) -> None:
+        require(len(self.follow) <= MOST_FOLLOWED, f"At most {MOST_FOLLOWED} things can be followed.")
+        for place in self.ignore:
+            require(len(place.lengths) == 4 and place.time is None, f"--ignore takes X,Y,W,H, not {place}.")
+
+    def check(self, width: int, height: int, first: float = 0, end: float = math.inf) -> None:
+        """Refuse places outside the frame, and times outside the part that is read."""
+        ignored = [place.in_pixels(width, height) for place in self.ignore]
+        for place in self.follow:
+            x, y, *size = place.in_pixels(width, height)
+            require(
+                size or not any(0 <= x - left < w and 0 <= y - top < h for left, top, w, h in ignored),
+                f"{place} is to be followed, and lies where --ignore says that there is nothing.",
+            )
+            if place.time is not None:
+                require(place.time >= first, f"{place} is before the start, at {first:g} s.")
+                require(place.time < end, f"{place} is past the end, at {end:.2f} s.")
+
+
 @dataclass(frozen=True, kw_only=True)
 class ViewSettings:
     """How a frame and its map are shown."""
@@ -184,7 +246,8 @@ class AnnotationSettings:
     """The smallest object, as a share of the frame or, from 1 up, in pixels."""
     every: int = 1
     format: str | None = None
-    """One of `FORMATS`, or None to go by the file's name."""
+    """One of `FORMATS` or `YOLO_FORMATS`, or None to go by the file's name."""
+    all_keyframes: bool = False
 
     def __post_init__(self) -> None:
         require(
@@ -244,8 +307,11 @@ class JobSettings:
     show: bool = False
     stats: Path | None = None
     overwrite: bool = False
+    frames_prefix: str = ""
+    """What COCO puts before the name of each frame's picture."""
     reading: ReadSettings = field(default_factory=ReadSettings)
     analysis: AnalysisSettings = field(default_factory=AnalysisSettings)
+    steering: SteeringSettings = field(default_factory=SteeringSettings)
     view: ViewSettings = field(default_factory=ViewSettings)
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
     annotation: AnnotationSettings = field(default_factory=AnnotationSettings)
@@ -264,5 +330,14 @@ class BatchSettings:
     def __post_init__(self) -> None:
         shaped = "retarget" not in self.products or self.job.reframing.ratio
         require(shaped, "--write retarget needs a shape, as in --aspect 9:16.")
+        format = self.job.annotation.format
+        require(
+            "dataset" not in self.products or format in (None, *DATASET_FORMATS),
+            f"A data set's format is one of {', '.join(DATASET_FORMATS)}.",
+        )
+        require(
+            "annotations" not in self.products or format not in YOLO_FORMATS,
+            f"A batch writes {format} with its pictures, as --write dataset.",
+        )
         require(self.jobs is None or is_count(self.jobs), "--jobs must be a whole number, at least 1.")
         require(isinstance(self.job.analysis.method, str), "A batch takes its method by name.")

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from distributed import LocalCluster
 from hypothesis import HealthCheck, settings
 
 from streamsal.image.opencv import load_opencv
@@ -67,6 +68,20 @@ def server(tmp_path):
 def camera(server):
     with closing(Camera(server.url(), sound=True)) as camera:
         yield camera
+
+
+@pytest.fixture
+def scheduler():
+    """The address of a Dask cluster within this process."""
+    with LocalCluster(
+        n_workers=1,
+        threads_per_worker=1,
+        processes=False,
+        protocol="tcp",
+        host="127.0.0.1",
+        dashboard_address=None,
+    ) as cluster:
+        yield cluster.scheduler_address
 
 
 @pytest.fixture

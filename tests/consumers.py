@@ -39,6 +39,18 @@ def label_studio(path):
     }
 
 
+def supervision(format, images, annotations, *description):
+    """The class names, and for each picture the box and the mask's area of each object."""
+    from supervision import DetectionDataset
+
+    dataset = getattr(DetectionDataset, f"from_{format}")(images, annotations, *description)
+    return dataset.classes, {
+        Path(path).name: [found.xyxy.tolist(), None if found.mask is None else found.area.tolist()]
+        for path, image, found in dataset
+        if image is not None
+    }
+
+
 def sod_metrics(maps, masks):
     import cv2
     import py_sod_metrics

@@ -52,7 +52,8 @@ def test_a_killed_run_resumes_and_writes_the_same_file_as_a_whole_one(train):
 
     network = cv2.dnn.readNetFromONNX("whole.onnx")
     network.setInput(cv2.dnn.blobFromImage(disc_scene((0.5, 0.5), size=(256, 128))))
-    log_odds = network.forward()
+    log_odds, features = network.forward(["log_odds", "features_32"])
+    assert features.shape == (1, 96, 4, 8)
     assert log_odds.shape == (1, 2, 32, 64)
     assert log_odds.std() > 0
 

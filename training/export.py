@@ -8,19 +8,19 @@ import onnx
 import torch
 from onnx import helper, numpy_helper
 
-from training.model import Network
+from training.model import Network, WithFeatures
 
 
 def export(network: Network, path: Path) -> None:
     written = io.BytesIO()
     torch.onnx.export(
-        network.eval(),
+        WithFeatures(network).eval(),
         (torch.zeros(1, 3, 160, 192),),
         written,
         dynamo=False,
         opset_version=14,
         input_names=["picture"],
-        output_names=["log_odds"],
+        output_names=["log_odds", "features_8", "features_16", "features_32"],
         dynamic_axes={"picture": {2: "height", 3: "width"}},
     )
     model = onnx.load_from_string(written.getvalue())

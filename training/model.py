@@ -157,5 +157,17 @@ class Network(nn.Module):
         return self.head(features)
 
 
+class WithFeatures(nn.Module):
+    """Also gives the encoder's features at strides 8, 16 and 32, by which a followed thing is known."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        levels = self.network.encoder(pictures)
+        return [self.network.decoded(levels), *levels[1:]]
+
+
 def doubled(features: Tensor) -> Tensor:
     return functional.interpolate(features, scale_factor=2.0, mode="bilinear")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from streamsal.analysis.following.group import Followed
 from streamsal.image.picture import Box, Encoding, Picture
 from streamsal.kernels import guided
 from streamsal.kernels.arrays import Bytes, Floats, floats
@@ -25,6 +26,10 @@ class Estimate:
     """The part of the frame inside any black bars."""
     cut: bool = False
     """The frame begins a new shot."""
+    followed: Followed | None = None
+    """If the map is that of followed things, which cell is whose."""
+    ignored: tuple[Box, ...] = ()
+    """Where the map is 0."""
 
     def enlarged(self, picture: Picture, out: Bytes | None = None) -> Bytes:
         """The map at the size of `picture`, in `out` if that contiguous array is given."""
@@ -35,6 +40,8 @@ class Estimate:
         fits = cv2.transform(self.fits, picture.encoding.to_bgr.T) if halved else self.fits
         scratch = floats(2, 4, guided.PITCH), np.empty((2, guided.TILE), np.uint8)
         guided.apply_fits(fits, picture.planes, halved, tuple(self.content), scratch, out)  # type: ignore[arg-type]
+        for box in self.ignored:
+            out[box.slices] = 0
         return out
 
 

@@ -57,7 +57,9 @@ def watch_batch(folder: Path, out: Path, settings: BatchSettings, *, quiet: bool
     """Run a batch in view of the user, and return the exit status."""
     bars, stop = _Bars(quiet=quiet), threading.Event()
     with stopping_by_signal(stop.set), nullcontext() if bars.display.disable else bars.display:
-        outcomes = run_batch(folder, out, settings, bars.show, stop)
+        outcomes = run_batch(
+            folder, out, settings, bars.show, stop, lambda note: say(f"Warning: {note}", "yellow")
+        )
     if not quiet:
         say(f"Method: {settings.job.analysis.name}")
     return _summarise(outcomes, quiet=quiet)

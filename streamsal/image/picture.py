@@ -23,6 +23,11 @@ class Box(NamedTuple):
     width: int
     height: int
 
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """To index an array with."""
+        return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
+
 
 class Encoding(Enum):
     """What the planes hold: blue, green and red, or limited-range 4:2:0 YCbCr."""

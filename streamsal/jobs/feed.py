@@ -102,4 +102,6 @@ class Feed:
 def _estimated(observed: _Observed) -> Frame:
     frame, observation, analyser = observed
     with recording(frame.laps):
-        return Frame(frame, analyser.estimate(observation, float(frame.time)))
+        return Frame(
+            frame, analyser.estimate(observation, float(frame.time), float(frame.time + frame.duration))
+        )

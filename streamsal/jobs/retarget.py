@@ -23,6 +23,7 @@ from streamsal.reframing.pad import plan_pad
 from streamsal.reframing.profiles import Survey
 from streamsal.reframing.warp import plan_warp
 from streamsal.sinks.crops import CropsOutput
+from streamsal.sinks.preview.window import Drag
 from streamsal.sinks.rendered import ViewOutput
 from streamsal.sinks.sink import Context, DrawnSink, Sink
 from streamsal.sinks.staging import write_errors_explained
@@ -42,6 +43,9 @@ class _Painter:
 
     def press(self, key: str) -> None:
         self.split ^= key == "v"
+
+    def point(self, item: Framed, drag: Drag) -> None:
+        pass
 
     def draw(self, item: Framed, /, *, paused: bool = False) -> Rendered:
         picture = reframed(item.source.picture, item.framing, self.size)
@@ -70,7 +74,8 @@ def retarget(session: Session) -> None:
         "A warp keeps the whole picture, so it has no crop path. Choose crop or pad.",
     )
     edited = EditedPath(reframing.from_crops) if reframing.from_crops else None
-    feed, analyser = session.open(), Analyser(settings.analysis)
+    feed, analyser = session.open(), Analyser(settings.analysis, ignore=settings.steering.ignore)
+    settings.steering.check(feed.info.width, feed.info.height)
     video = cast(ViewOutput | None, session.outputs.get("output")) or session.default_output(
         feed.info, "retarget"
     )

@@ -36,7 +36,11 @@ def options_in(group: type) -> dict[str, Declared]:
         name: Declared(
             option,
             kind,
-            False if kind is bool else None if option.setting or option.automatic else DEFAULTS.get(name),
+            False
+            if kind is bool
+            else None
+            if option.setting or option.automatic or option.repeatable
+            else DEFAULTS.get(name),
         )
         for name, (option, kind) in declared.items()
     }

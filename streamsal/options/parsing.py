@@ -1,13 +1,17 @@
-"""Times, sizes, ratios and lists, as people type them."""
+"""Times, sizes, ratios, places and lists, as people type them."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from fractions import Fraction
+from numbers import Real
 
 from streamsal.errors import require, require_choice
-from streamsal.settings import MOST_PIXELS
+from streamsal.settings import MOST_PIXELS, Length, Place
 
 Size = str | tuple[int, int]
+Places = str | Sequence[float] | Sequence[str | Sequence[float]]
+
+_NOT_A_PLACE = "{!r} is not a place. Give X,Y or X,Y,W,H in pixels or with %, as in 75%,40%."
 
 
 def parse_seconds(text: str | float) -> float:
@@ -48,6 +52,34 @@ def parse_ratio(ratio: str | float) -> Fraction:
         value = Fraction(0)
     require(value > 0, f"{ratio!r} is not a ratio or a positive number. Give one such as 9:16 or 2.39.")
     return value
+
+
+def parse_places(places: Places) -> tuple[Place, ...]:
+    """From "75%,40%@0:04", "10,20,300,200" or a tuple of pixels, or from a list of those."""
+    require(isinstance(places, Iterable), _NOT_A_PLACE.format(places))
+    given = [places] if isinstance(places, str) else list(places)
+    return tuple(map(_parse_place, [given] if given and isinstance(given[0], Real) else given))
+
+
+def _parse_place(place: object) -> Place:
+    text = (
+        ",".join(map(str, place))
+        if isinstance(place, Iterable) and not isinstance(place, str)
+        else str(place)
+    )
+    where, timed, when = text.partition("@")
+    try:
+        lengths = tuple(
+            Length(float(part.strip().removesuffix("%")), "%" in part) for part in where.split(",")
+        )
+    except ValueError:
+        lengths = ()
+    finite = all(math.isfinite(one.value) for one in lengths)
+    require(
+        len(lengths) in (2, 4) and finite and all(one.value > 0 for one in lengths[2:]),
+        _NOT_A_PLACE.format(text),
+    )
+    return Place(lengths, parse_seconds(when) if timed else None)
 
 
 def parse_list(values: str | Iterable[str], name: str, choices: Collection[str]) -> tuple[str, ...]:

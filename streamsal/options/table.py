@@ -9,8 +9,8 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, get_args
 
-from streamsal.options.parsing import Size, parse_ratio, parse_seconds, parse_size
-from streamsal.settings import FORMATS, PRODUCTS, MethodName, ModeName, Transport, ViewName
+from streamsal.options.parsing import Places, Size, parse_places, parse_ratio, parse_seconds, parse_size
+from streamsal.settings import FORMATS, PRODUCTS, YOLO_FORMATS, MethodName, ModeName, Transport, ViewName
 
 if TYPE_CHECKING:
     from streamsal.analysis.methods import Method
@@ -54,12 +54,18 @@ class DataOutputOptions(TypedDict, total=False):
     ]
     frames: Annotated[
         PathName | None,
-        Option("The annotated frames, as the JPEGs that COCO names.", "FOLDER", output="frames:FramesOutput"),
+        Option(
+            "The annotated frames, as the JPEGs that COCO and YOLO need.",
+            "FOLDER",
+            output="frames:FramesOutput",
+        ),
     ]
     annotations: Annotated[
         PathName | None,
         Option(
-            "Tracked objects: .jsonl, .xml, .txt or .json.", "PATH", output="annotations:AnnotationsOutput"
+            "Tracked objects: .jsonl, .xml, .txt or .json, or for YOLO a folder.",
+            "PATH",
+            output="annotations:AnnotationsOutput",
         ),
     ]
 
@@ -75,6 +81,27 @@ class MethodOptions(TypedDict, total=False):
         Option(f"One of {METHOD_NAMES}. By default fpisa, and net for a cutout.", "NAME", automatic=True),
     ]
     raw: Annotated[bool, Option("The method's own map for each frame, without the subject stage.")]
+
+
+class IgnoreOption(TypedDict, total=False):
+    ignore: Annotated[
+        Places | None,
+        Option(
+            "Nothing in this box is a subject. Repeatable.", "X,Y,W,H", parse=parse_places, repeatable=True
+        ),
+    ]
+
+
+class SteeringOptions(IgnoreOption, total=False):
+    follow: Annotated[
+        Places | None,
+        Option(
+            "The thing at this point or in this box is the subject. In pixels or with %. Repeatable.",
+            "X,Y[,W,H][@TIME]",
+            parse=parse_places,
+            repeatable=True,
+        ),
+    ]
 
 
 class SoftOption(TypedDict, total=False):
@@ -99,10 +126,14 @@ class ObjectOptions(TypedDict, total=False):
 
 class AnnotationOptions(ObjectOptions, total=False):
     format: Annotated[
-        str | None, Option("The annotations' format, where their name does not tell.", choices=FORMATS)
+        str | None,
+        Option("The annotations' format, where their name does not tell.", choices=[*FORMATS, *YOLO_FORMATS]),
     ]
     label: Annotated[str, Option("The class name of every object.", "NAME")]
     every: Annotated[int, Option("Annotate each Nth frame. All are still analysed.", "N")]
+    all_keyframes: Annotated[
+        bool, Option("Make every box a keyframe, for importers that do not interpolate.")
+    ]
 
 
 class ShapeOptions(TypedDict, total=False):
@@ -183,7 +214,13 @@ class WorkOptions(TypedDict, total=False):
 # For each job, `…Options` are all of its options. `…Keywords` leave out those that Python takes by position.
 
 
-class StreamKeywords(SoftOption, ObjectOptions, SourceOptions): ...
+class DetectorKeywords(SteeringOptions, SoftOption, ObjectOptions): ...
+
+
+class DetectorOptions(MethodOptions, DetectorKeywords): ...
+
+
+class StreamKeywords(DetectorKeywords, SourceOptions): ...
 
 
 class StreamOptions(MethodOptions, StreamKeywords): ...
@@ -193,6 +230,7 @@ class RunKeywords(
     DataOutputOptions,
     WatchOptions,
     MethodOptions,
+    SteeringOptions,
     SoftOption,
     ViewOptions,
     AnnotationOptions,
@@ -205,7 +243,7 @@ class RunOptions(RenderedOutputOption, RunKeywords): ...
 
 
 class RetargetKeywords(
-    SizeOption, PathOptions, WatchOptions, MethodOptions, SourceOptions, WritingOptions
+    SizeOption, PathOptions, WatchOptions, MethodOptions, IgnoreOption, SourceOptions, WritingOptions
 ): ...
 
 
@@ -215,6 +253,7 @@ class RetargetOptions(RenderedOutputOption, ShapeOptions, RetargetKeywords): ...
 class BatchOptions(
     WorkOptions,
     MethodOptions,
+    IgnoreOption,
     SoftOption,
     ViewOptions,
     AnnotationOptions,

@@ -61,14 +61,14 @@ class FolderSink:
         self, folder: StagedPath, context: Context, picture: Callable[[Frame], Bytes], step: int = 1
     ) -> None:
         assert folder.numbered
-        self._folder, self._kind = folder.begin(in_place=context.source.live), folder.numbered
+        self.folder, self._kind = folder.begin(in_place=context.source.live), folder.numbered
         self._picture, self._step, threads = picture, step, context.settings.reading.thread_count
         self._pool, self._most = Workers(threads, "streamsal-save"), threads
         self._saving: deque[Future[None]] = deque()
 
     def write(self, frame: Frame) -> None:
         if frame.index % self._step == 0:
-            path = self._folder / self._kind.name(frame.index)
+            path = self.folder / self._kind.name(frame.index)
             self._saving.append(self._pool.submit(save_picture, path, self._picture(frame)))
             if len(self._saving) > self._most:
                 self._saving.popleft().result()

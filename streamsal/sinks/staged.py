@@ -12,15 +12,19 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class Numbered:
-    """A kind of folder that holds one picture for each frame."""
+    """A kind of folder that holds one file for each frame."""
 
     suffix: str
     is_ours: Callable[[Path], bool] = lambda _: True
+    stems: frozenset[str] = frozenset()
+    """If the files are named after pictures, and not numbered."""
 
     def name(self, index: int) -> str:
         return f"{index:08d}{self.suffix}"
 
     def files_in(self, folder: Path) -> list[Path]:
+        if self.stems:
+            return [path for stem in sorted(self.stems) if (path := folder / f"{stem}{self.suffix}").exists()]
         pattern = re.compile(r"[0-9]{8,}" + re.escape(self.suffix))
         return [path for path in folder.iterdir() if pattern.fullmatch(path.name)] if folder.is_dir() else []
 
@@ -128,10 +132,22 @@ def is_device(path: Path) -> bool:
     return path.exists() and not (path.is_file() or path.is_dir())
 
 
-def partials_of(path: Path) -> list[Path]:
-    """The partial files that any job has begun for this name."""
+def remove_partials(path: Path, *, folder: bool = False) -> None:
+    """Remove the partial results that any job has begun for this name."""
     target = Path(os.path.realpath(path))
-    return [*target.parent.glob(f"{glob.escape(_prefix(target, 'partial'))}{'[0-9a-f]' * 8}{path.suffix}")]
+    pattern = f"{glob.escape(_prefix(target, 'partial'))}{'[0-9a-f]' * 8}"
+    if folder:
+        for partial in [*target.parent.glob(pattern), *target.glob(pattern)]:
+            shutil.rmtree(partial)
+    else:
+        for partial in [*target.parent.glob(pattern + path.suffix)]:
+            partial.unlink(missing_ok=True)
+
+
+def stamp_of(path: Path) -> list[int]:
+    """Size and time of change, which a rename keeps."""
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]
 
 
 def _prefix(target: Path, word: str) -> str:

@@ -68,6 +68,9 @@ class Staging:
     def protect(self, inputs: Iterable[Path]) -> None:
         """Check the outputs against more inputs, such as a folder's frames."""
         self._inputs += inputs
+        self.check_again()
+
+    def check_again(self) -> None:
         for staged in self.all:
             self._check_occupants(staged)
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from math import inf
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -117,6 +118,8 @@ class SourceInfo:
     single: bool
     """There will be just one frame."""
     expected_frames: int | None
+    end: float = inf
+    """The time at which the part that is read ends, if that is known."""
     steady: bool = True
     """Frames come at even intervals, and the header shows it."""
     live: bool = False

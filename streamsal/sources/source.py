@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Generator
 from fractions import Fraction
+from math import inf
 from typing import Any
 
 from av.stream import Stream
@@ -55,6 +56,7 @@ class Source(ABC):
         reading, picture = self._reading, first.picture
         spans = [length and length - reading.start, reading.duration]
         counts = [max(round(span * min(rate, average_rate or rate)), 1) for span in spans if span]
+        frames_last = facts.get("steady") and reading.max_frames and float(reading.max_frames / rate)
         return SourceInfo(
             name=self._name,
             width=picture.width,
@@ -68,6 +70,7 @@ class Source(ABC):
             rate=rate,
             single=facts.get("still") or reading.max_frames == 1,
             expected_frames=min(filter(None, [*counts, reading.max_frames]), default=None),
+            end=reading.start + min(filter(None, [*spans, frames_last]), default=inf),
             **facts,
         )
 

@@ -59,7 +59,8 @@ class _Run:
 class BoxTracks:
     """Collects keyframes in a temporary database, and gives them back one object at a time."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, thinned: bool = True) -> None:
+        self._thinned = thinned
         self._runs: dict[int, _Run] = {}
         self._store = sqlite3.connect("")  # An empty name is a file that SQLite removes itself.
         self._store.execute(
@@ -71,11 +72,14 @@ class BoxTracks:
         points = {identity: Keyframe(number, time, box) for identity, box in boxes.items()}
         self._end(self._runs.keys() - points.keys())
         for identity, point in points.items():
-            if identity in self._runs:
-                for key in self._runs[identity].add(point):
+            run = self._runs.get(identity)
+            if run and self._thinned:
+                for key in run.add(point):
                     self._keep(identity, key)
-            else:
-                self._runs[identity] = _Run(point)
+                continue
+            if run:
+                self._keep(identity, run.latest)
+            self._runs[identity] = _Run(point)
 
     def finish(self) -> Iterator[tuple[int, Iterator[Keyframe]]]:
         """Each identity with its keyframes in order."""

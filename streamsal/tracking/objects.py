@@ -1,6 +1,7 @@
 """Tracked objects at full size, cut from the map where the tracker saw them on its small grid."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 import cv2
@@ -8,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsal.image.picture import Box
-from streamsal.kernels.arrays import Bytes
+from streamsal.kernels.arrays import Bytes, Integers
+from streamsal.tracking.polygons import polygon_of
 from streamsal.tracking.rle import run_length_encoding
 
 _REACH = 2
@@ -22,7 +24,7 @@ class TrackedObject:
     box: tuple[int, int, int, int]
     """x, y, width and height, in pixels."""
     score: float
-    """From 0 to 1: how bright the object is in the map, and how much of the map it is."""
+    """From 0 to 1: how likely it is that this is the subject, and all of it."""
     _patch: Bytes = field(repr=False)
     _shape: tuple[int, int] = field(repr=False)
 
@@ -42,6 +44,11 @@ class TrackedObject:
     def rle(self) -> dict[str, Any]:
         """The mask in COCO's compressed run-length encoding."""
         return run_length_encoding(self._patch, self.box[:2], self._shape)
+
+    @property
+    def polygon(self) -> Integers:
+        """The outline as (N, 2) of x and y, in one piece and without holes."""
+        return polygon_of(self._patch) + np.array(self.box[:2], np.int32)
 
     def moved(self, box: tuple[int, int, int, int], shape: tuple[int, int]) -> "TrackedObject":
         """The object stretched to fill `box`, in a picture of `shape`."""
@@ -73,20 +80,19 @@ class Sightings:
     def _cut(self, sighting: Sighting, territories: Bytes, saliency: Bytes) -> TrackedObject | None:
         cells = (territories == sighting.label).view(np.uint8)
         column, row, columns, rows = cv2.boundingRect(cells)
-        content, (grid_height, grid_width) = self.content, cells.shape
-        left, top = (
-            content.x + column * content.width // grid_width,
-            content.y + row * content.height // grid_height,
-        )
-        right = content.x - (-(column + columns) * content.width // grid_width)
-        bottom = content.y - (-(row + rows) * content.height // grid_height)
+        across, down = (_cell_of_each_pixel(self.content[axis + 2], cells.shape[1 - axis]) for axis in (0, 1))
+        left, right = across.searchsorted([column, column + columns]).tolist()
+        top, bottom = down.searchsorted([row, row + rows]).tolist()
+        if left == right or top == bottom:
+            return None
         # Widening the few rows first leaves the second step whole rows to copy.
-        patch = cv2.resize(
-            cells[row : row + rows, column : column + columns],
-            (right - left, rows),
-            interpolation=cv2.INTER_NEAREST,
+        patch = cells[row : row + rows].take(across[left:right], axis=1)[down[top:bottom] - row]
+        left, right, top, bottom = (
+            left + self.content.x,
+            right + self.content.x,
+            top + self.content.y,
+            bottom + self.content.y,
         )
-        patch = patch[np.arange(bottom - top) * rows // (bottom - top)]
         patch &= saliency[top:bottom, left:right] >= self.level
         x, y, width, height = cv2.boundingRect(patch)
         if not width:
@@ -99,3 +105,8 @@ class Sightings:
             tight,
             (saliency.shape[0], saliency.shape[1]),
         )
+
+
+@lru_cache(8)
+def _cell_of_each_pixel(pixels: int, cells: int) -> NDArray[np.intp]:
+    return (2 * np.arange(pixels) + 1) * cells // (2 * pixels)

@@ -4,19 +4,23 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
-from math import exp, hypot, sqrt
+from math import inf, sqrt
 from statistics import median
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from streamsal.analysis.enlarge import Estimate
-from streamsal.kernels.arrays import Bytes, Integers
+from streamsal.analysis.following.group import Followed
+from streamsal.analysis.subject.curves import uptake
+from streamsal.image.picture import Picture
+from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import lap, recording
 from streamsal.settings import AnnotationSettings
 from streamsal.tracking.frame import Frame
 from streamsal.tracking.objects import Sighting, Sightings
+from streamsal.tracking.regions import Region, regions_of
+from streamsal.tracking.scores import score_of, second_opinion
 
 _FRAMES_TO_CONFIRM = 3
 _LOST_SECONDS = 1.0
@@ -26,68 +30,27 @@ _PART_GAP = 0.3
 """Parts of one object lie within this share of its size of each other."""
 _SMALLEST_PART = 0.1
 """Of the smallest object. Anything less is a speck."""
-_MOST_REGIONS = 48
-
-
-class _Region(NamedTuple):
-    """One or more connected parts, in cells."""
-
-    labels: tuple[int, ...]
-    left: float
-    top: float
-    right: float
-    bottom: float
-    area: float
-    mass: float
-
-    def joined(self, other: "_Region") -> "_Region":
-        return _Region(
-            self.labels + other.labels,
-            min(self.left, other.left),
-            min(self.top, other.top),
-            max(self.right, other.right),
-            max(self.bottom, other.bottom),
-            self.area + other.area,
-            self.mass + other.mass,
-        )
-
-    def shifted(self, x: float, y: float) -> "_Region":
-        return self._replace(
-            left=self.left + x, top=self.top + y, right=self.right + x, bottom=self.bottom + y
-        )
-
-    @property
-    def box_area(self) -> float:
-        return (self.right - self.left) * (self.bottom - self.top)
-
-    def _overlaps(self, other: "_Region") -> tuple[float, float]:
-        return min(self.right, other.right) - max(self.left, other.left), min(
-            self.bottom, other.bottom
-        ) - max(self.top, other.top)
-
-    def shared_area(self, other: "_Region") -> float:
-        across, down = self._overlaps(other)
-        return max(across, 0) * max(down, 0)
-
-    def gap(self, other: "_Region") -> float:
-        across, down = self._overlaps(other)
-        return hypot(min(across, 0), min(down, 0))
+_OPINION_SECONDS, _LEAST_SHARE = 0.25, 0.15
+"""How often the network is asked about an object, and the share of the map below which it is not."""
 
 
 @dataclass(eq=False)
 class _Track:
-    region: _Region
+    region: Region
     seen: float
-    score: float
+    score: float = 0.0
     velocity: tuple[float, float] = (0.0, 0.0)
     frames: int = 1
     id: int = 0
     """0 until the track has lasted long enough to be an object."""
+    opinion: float = 0.0
+    asked: float = -inf
+    """When the network last gave its `opinion`."""
 
-    def expected(self, time: float) -> _Region:
+    def expected(self, time: float) -> Region:
         return self.region.shifted(*(speed * (time - self.seen) for speed in self.velocity))
 
-    def affinity(self, region: _Region, time: float) -> float:
+    def affinity(self, region: Region, time: float) -> float:
         """Above 0 if `region` may be this object: overlap, or failing that nearness and like size."""
         expected = self.expected(time)
         shared = expected.shared_area(region)
@@ -97,31 +60,38 @@ class _Track:
             return 0
         return shared / (expected.box_area + region.box_area - shared) + 0.2 * nearness * likeness
 
-    def update(self, region: _Region, score: float, time: float) -> None:
+    def update(self, region: Region, time: float) -> None:
         elapsed, old = max(time - self.seen, 1e-3), self.region
         # Edges that agree are movement. One edge alone is a part coming or going.
         across = median([region.left - old.left, region.right - old.right, 0]) / elapsed
         down = median([region.top - old.top, region.bottom - old.bottom, 0]) / elapsed
-        rate, (x, y) = max(1 - exp(-elapsed / _VELOCITY_SECONDS), 1 / self.frames), self.velocity
+        rate, (x, y) = max(uptake(elapsed, _VELOCITY_SECONDS), 1 / self.frames), self.velocity
         self.velocity = x + rate * (across - x), y + rate * (down - y)
-        self.score += (score - self.score) * (1 - exp(-elapsed / _SCORE_SECONDS))
         self.region, self.seen, self.frames = region, time, self.frames + 1
 
 
-class _Seen(NamedTuple):
-    """A frame whose tracks may not be confirmed yet."""
+class _Identity(NamedTuple):
+    """A followed thing needs no track."""
 
-    frame: Frame
+    id: int
+
+
+class _Seen(NamedTuple):
+    """A frame's tracks, which may not be confirmed yet, with their scores."""
+
+    estimate: Estimate
     labels: Bytes
-    tracks: list[tuple[_Track, float]]
+    tracks: list[tuple[_Track | _Identity, float]]
 
 
 class Tracker:
-    def __init__(self, settings: AnnotationSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: AnnotationSettings, reserved: int = 0) -> None:
+        """The first `reserved` identities are kept for the followed things of those numbers."""
+        self._settings, self._reserved = settings, reserved
         self._tracks: list[_Track] = []
-        self._ids = count(1)
-        self._previous = 0.0
+        self._followed: dict[int, _Identity] = {}
+        self._ids = count(reserved + 1)
+        self._previous, self._frames_of_shot = 0.0, 0
 
     def tracked(self, frames: Iterator[Frame], *, live: bool) -> Iterator[Frame]:
         """Each frame with its sightings.
@@ -129,54 +99,60 @@ class Tracker:
         A file's frames are held back until their objects are confirmed, so that an object is
         reported from its first frame. A live frame cannot wait, and lacks its newest objects.
         """
-        waiting: deque[_Seen] = deque()
-        seen = 0
+        waiting: deque[tuple[Frame, _Seen]] = deque()
+
+        def released(keeping: int) -> Iterator[Frame]:
+            while len(waiting) > keeping:
+                frame, seen = waiting.popleft()
+                yield replace(frame, sightings=self._sightings(seen))
+
         try:
             for frame in frames:
-                if frame.estimate.cut:
-                    self._confirm_those_of_a_short_shot(seen)
-                    seen = 0
-                seen += 1
                 with recording(frame.source.laps):
-                    waiting.append(self._see(frame))
+                    waiting.append((frame, self._see(frame.estimate, frame.source.picture, frame.time)))
                     lap("track")
-                if live or len(waiting) >= _FRAMES_TO_CONFIRM:
-                    yield self._reported(waiting.popleft())
+                yield from released(0 if live else _FRAMES_TO_CONFIRM - 1)
         except Exception:
-            yield from map(self._reported, waiting)
+            yield from released(0)
             raise
-        self._confirm_those_of_a_short_shot(seen)
-        yield from map(self._reported, waiting)
+        self._confirm_those_of_a_short_shot()
+        yield from released(0)
 
-    def _confirm_those_of_a_short_shot(self, frames: int) -> None:
+    def sightings(self, estimate: Estimate, picture: Picture, time: float) -> Sightings:
+        """Of the next frame, at once. What is there from a shot's first frame needs no confirming."""
+        seen = self._see(estimate, picture, time)
+        self._confirm_those_of_a_short_shot()
+        return self._sightings(seen)
+
+    def _confirm_those_of_a_short_shot(self) -> None:
         """A picture, alone or among unrelated ones, has too few frames to confirm anything."""
         for track in self._tracks:
-            if not track.id and track.frames == frames:
+            if not track.id and track.frames == self._frames_of_shot:
                 track.id = next(self._ids)
 
-    def _reported(self, seen: _Seen) -> Frame:
+    def _sightings(self, seen: _Seen) -> Sightings:
         found = [
             Sighting(track.id, label, round(score, 4))
             for label, (track, score) in enumerate(seen.tracks, 1)
             if track.id
         ]
-        sightings = Sightings(seen.labels, found, seen.frame.estimate.content, self._settings.level)
-        return replace(seen.frame, sightings=sightings)
+        return Sightings(seen.labels, found, seen.estimate.content, self._settings.level)
 
-    def _see(self, frame: Frame) -> _Seen:
-        estimate, time = frame.estimate, frame.time
-        self._tracks = (
-            []
-            if estimate.cut
-            else [
-                track
-                for track in self._tracks
-                if time - track.seen <= _LOST_SECONDS or track.seen == self._previous
-            ]
-        )
-        self._previous = time
-        smallest = self._smallest_area(frame)
-        parts, regions = _regions(estimate, self._settings.level, smallest * _SMALLEST_PART)
+    def _see(self, estimate: Estimate, picture: Picture, time: float) -> _Seen:
+        if estimate.cut or estimate.followed:
+            self._confirm_those_of_a_short_shot()
+            self._tracks, self._frames_of_shot = [], 0
+        if estimate.followed:
+            return self._see_followed(estimate, estimate.followed)
+        self._tracks = [
+            track
+            for track in self._tracks
+            if time - track.seen <= _LOST_SECONDS or track.seen == self._previous
+        ]
+        elapsed = max(time - self._previous, 1e-3)
+        self._previous, self._frames_of_shot = time, self._frames_of_shot + 1
+        smallest = self._smallest_area(estimate, picture)
+        parts, regions = regions_of(estimate, self._settings.level, smallest * _SMALLEST_PART)
         matched, newcomers = self._match(regions, time)
         matched = {
             track: region
@@ -184,40 +160,49 @@ class Tracker:
             if region.area >= smallest * (0.5 if track.id else 1)
         }
         newcomers = [region for region in newcomers if region.area >= smallest]
-        total = sum(region.mass for region in [*matched.values(), *newcomers])
-
-        def score(region: _Region) -> float:
-            return region.mass / region.area * sqrt(region.mass / total)
-
         for track, region in matched.items():
-            track.update(region, score(region), time)
-        # Beside older objects a new one starts at half its score, so that the best object is steady.
-        present = [
-            *matched,
-            *(_Track(region, time, score(region) * (0.5 if matched else 1)) for region in newcomers),
-        ]
+            track.update(region, time)
+        present = [*matched, *(_Track(region, time) for region in newcomers)]
         self._tracks = present + [track for track in self._tracks if track.id and track not in matched]
-        labels = np.zeros(parts.max() + 1, np.uint8)
+        label_of_part = np.zeros(parts.max() + 1, np.uint8)
         for label, track in enumerate(present, 1):
-            labels[list(track.region.labels)] = label
+            label_of_part[list(track.region.labels)] = label
             if not track.id and track.frames >= _FRAMES_TO_CONFIRM:
                 track.id = next(self._ids)
-        return _Seen(frame, labels.take(parts), [(track, track.score) for track in present])
+        labels, total = label_of_part.take(parts), sum(track.region.mass for track in present)
+        for label, track in enumerate(present, 1):
+            share = track.region.mass / total
+            if share >= _LEAST_SHARE and time - track.asked >= _OPINION_SECONDS:
+                track.opinion, track.asked = second_opinion(picture, estimate.content, labels == label), time
+            score = score_of(share, track.region.area / labels.size, track.opinion)
+            # Beside older objects a new one starts at half its score, so that the best object is steady.
+            rate = uptake(elapsed, _SCORE_SECONDS) if track in matched else 0.5 if matched else 1
+            track.score += rate * (score - track.score)
+        return _Seen(estimate, labels, [(track, track.score) for track in present])
 
-    def _smallest_area(self, frame: Frame) -> float:
+    def _see_followed(self, estimate: Estimate, followed: Followed) -> _Seen:
+        for number in followed.scores.keys() - self._followed.keys():
+            self._followed[number] = _Identity(number if number <= self._reserved else next(self._ids))
+        return _Seen(
+            estimate,
+            followed.labels,
+            [(self._followed[one], score) for one, score in followed.scores.items()],
+        )
+
+    def _smallest_area(self, estimate: Estimate, picture: Picture) -> float:
         """In cells."""
-        picture, content, area = frame.source.picture, frame.estimate.content, self._settings.min_area
+        content, area = estimate.content, self._settings.min_area
         pixels = area if area >= 1 else area * picture.width * picture.height
-        return pixels * frame.estimate.coarse.size / (content.width * content.height)
+        return pixels * estimate.coarse.size / (content.width * content.height)
 
-    def _match(self, regions: list[_Region], time: float) -> tuple[dict[_Track, _Region], list[_Region]]:
+    def _match(self, regions: list[Region], time: float) -> tuple[dict[_Track, Region], list[Region]]:
         """Pair tracks with regions, best first. What is left over is a part of one, or new."""
         pairs = [
             (track.affinity(region, time) * (0.5 + track.score), track, region)
             for track in self._tracks
             for region in regions
         ]
-        matched: dict[_Track, _Region] = {}
+        matched: dict[_Track, Region] = {}
         left = list(regions)
         for affinity, track, region in sorted(pairs, key=lambda pair: -pair[0]):
             if affinity > 0 and track not in matched and region in left:
@@ -232,16 +217,3 @@ class Tracker:
             else:
                 newcomers.append(region)
         return matched, newcomers
-
-
-def _regions(estimate: Estimate, level: int, smallest: float) -> tuple[Integers, list[_Region]]:
-    """The connected parts of the map at or above `level`, largest first."""
-    bright = (estimate.coarse >= (level - 0.5) / 255).view(np.uint8)
-    _, parts, boxes, _ = cv2.connectedComponentsWithStats(bright)
-    masses = np.bincount(np.asarray(parts, np.int32).reshape(-1), estimate.coarse.reshape(-1))
-    regions = [
-        _Region((label,), x, y, x + width, y + height, area, float(masses[label]))
-        for label, (x, y, width, height, area) in enumerate(boxes.tolist())
-        if label and area >= smallest
-    ]
-    return np.asarray(parts, np.int32), sorted(regions, key=lambda region: -region.area)[:_MOST_REGIONS]

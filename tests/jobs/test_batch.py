@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import psutil
 import pytest
-from distributed import Future, LocalCluster
+from distributed import Future
 from scenes import COMMAND, disc_scene, eventually, moving_disc, read_video, write_video
 from servers import free_port
 
@@ -212,20 +212,6 @@ def test_two_batches_into_one_folder_give_whole_files(long_videos):
     assert {name: len(read_video(f"out/{name}")[0]) for name in results()} == {
         f"{name}.ts.overlay.mp4": 300 for name in "abcd"
     }
-
-
-@pytest.fixture
-def scheduler():
-    """The address of a cluster within this process."""
-    with LocalCluster(
-        n_workers=1,
-        threads_per_worker=1,
-        processes=False,
-        protocol="tcp",
-        host="127.0.0.1",
-        dashboard_address=None,
-    ) as cluster:
-        yield cluster.scheduler_address
 
 
 def stopped_batch(scheduler):

@@ -132,3 +132,16 @@ def test_a_cvat_track_is_closed_unless_the_video_ends_there(cli, clip, options, 
     cli("run", clip, "--annotations", "a.xml", *options)
     box = ElementTree.parse("a.xml").findall("track/box")[-1]
     assert (box.get("frame"), box.get("outside")) == last
+
+
+def test_thinning_can_be_turned_off(clip):
+    for name in ("a.xml", "label-studio.json", "a.jsonl"):
+        streamsal.run(clip, annotations=name, all_keyframes=True)
+    boxes = [json.loads(line)["objects"][0]["box"] for line in Path("a.jsonl").read_text().splitlines()]
+    assert [int(one.get("xtl")) for one in ElementTree.parse("a.xml").iter("box")] == [
+        box[0] for box in boxes
+    ]
+    [task] = json.loads(Path("label-studio.json").read_text())
+    assert [key["frame"] for key in task["predictions"][0]["result"][0]["value"]["sequence"]] == [
+        *range(1, 26)
+    ]

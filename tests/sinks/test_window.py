@@ -11,7 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from scenes import COMMAND, disc_scene, eventually, write_video
+from scenes import COMMAND, disc_scene, eventually, noisy, write_video
 
 
 @pytest.fixture
@@ -94,6 +94,30 @@ def test_keys(desktop, long_clip):
         desktop.press("q")
         assert process.wait(10) == 0
     assert not list(Path().glob("*.mp4"))
+
+
+@pytest.mark.parametrize("paused", [False, True])
+def test_a_click_or_a_drag_follows_and_a_key_lets_go(desktop, paused):
+    image = disc_scene((0.25, 0.5), (0.75, 0.5))
+    Path("long.ts").write_bytes(write_video("part.ts", noisy([image] * 20), rate=10).read_bytes() * 300)
+
+    def marked():
+        return [bool(desktop.colour_at(x).min() > 200) for x in (0.25, 0.75)]
+
+    def mouse(x, y, *action):
+        desktop.xdotool("mousemove", "--window", desktop.window, str(x), str(y), *action)
+
+    with desktop.showing([*COMMAND, "run", "long.ts", "--show"]):
+        for key in ["v", "f", *["space"] * paused]:
+            desktop.press(key)
+        eventually(lambda: marked() == [True, True])
+        mouse(480, 180, "click", "1")
+        eventually(lambda: marked() == [False, True])
+        desktop.press("x")
+        eventually(lambda: marked() == [True, True])
+        mouse(100, 120, "mousedown", "1")
+        mouse(220, 240, "mouseup", "1")
+        eventually(lambda: marked() == [True, False])
 
 
 def test_pause_and_closing_with_av_imported_first(desktop, long_clip):

@@ -90,7 +90,8 @@ def test_a_picture_behind_a_url_is_the_same_as_on_disk(name, count, monkeypatch)
     exif[ExifTags.Base.Orientation] = 6
     first, *rest = map(pillow, moving_disc(count))
     if name not in ("a.jpg", "a.mpo", "a.gif"):
-        first.putalpha(200)
+        for one in (first, *rest):
+            one.putalpha(200)
     more = {"save_all": True, "append_images": rest} if rest and name != "a.jpg" else {}
     first.save(name, icc_profile=swapped_profile(), exif=exif.tobytes(), **more)
     monkeypatch.setattr(tempfile, "tempdir", tempfile.mkdtemp(dir="."))

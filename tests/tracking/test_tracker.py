@@ -99,3 +99,32 @@ def test_the_best_object_comes_first():
     large, small = next(streamsal.stream("in.png")).objects
     assert large.score > small.score
     assert large.area > small.area
+
+
+def test_a_detector_tracks_objects_as_a_stream_does():
+    images = moving_disc(5) + [disc_scene(disc_place(index), (0.75, 0.7)) for index in range(5, 15)]
+    detector = streamsal.Detector()
+    assert detector.objects == []
+    for frame in streamsal.stream(write_video("in.mkv", images, "ffv1", "bgr0")):
+        detector(frame.image)[:] = 0
+        theirs, ours = (
+            [(one.id, one.box, one.score) for one in owner.objects] for owner in (frame, detector)
+        )
+        assert ours[:1] == theirs[:1] != []
+    assert len(ours) == len(theirs)
+
+
+def test_a_whole_subject_scores_higher_than_a_scrap_of_background():
+    class Marking:
+        def __init__(self, place):
+            self.place = place
+
+        def prepare(self, height, width):
+            return lambda image: np.float32(disc_mask(self.place, (width, height)))
+
+    scores = []
+    for place in ((0.3, 0.5), (0.75, 0.5)):
+        detector = streamsal.Detector(Marking(place))
+        detector(disc_scene((0.3, 0.5)))
+        scores.append(detector.objects[0].score)
+    assert scores[0] > 0.8 > 0.2 > scores[1]

@@ -43,11 +43,11 @@ class _Network:
         self._planes = np.empty((3, height, width), np.uint8)
         self._input = floats(1, 3, height, width)
 
-    def __call__(self, image: Bytes) -> Floats:
+    def __call__(self, image: Bytes, outputs: list[str]) -> list[Floats]:
         cv2.split(resized(image, self._planes.shape[1:]), list(self._planes))
         self._input[0] = self._planes
         self._layers.setInput(self._input)
-        return cast(Floats, self._layers.forward()[0])
+        return [cast(Floats, batch[0]) for batch in self._layers.forward(outputs)]
 
 
 class _Networks(threading.local):
@@ -62,7 +62,14 @@ _networks = _Networks()
 
 def log_odds(image: Bytes, size: tuple[int, int]) -> Floats:
     """Of `SUBJECT` and `FACES` in a BGR image that is scaled to `size`, as (2, height / 4, width / 4)."""
-    return _networks.of_size(*size)(image)
+    return _networks.of_size(*size)(image, ["log_odds"])[0]
+
+
+def subject_and_features(image: Bytes) -> tuple[Floats, list[Floats]]:
+    """The log odds of `SUBJECT`, and the encoder's features at strides 8, 16 and 32, channels first."""
+    outputs = ["log_odds", "features_8", "features_16", "features_32"]
+    odds, *features = _networks.of_size(*image.shape[1::-1])(image, outputs)
+    return odds[SUBJECT], features
 
 
 @dataclass(frozen=True)

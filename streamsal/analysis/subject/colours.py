@@ -59,6 +59,11 @@ class ColourModel:
         """Learn from a rough `subject`, then say how much each cell's colour speaks for it."""
         rate = max(uptake(step.elapsed, self._settings.seconds, step.age), 0.5 * step.relit) if step else 1.0
         background = (1 - subject) * (nearness + self._settings.far_background)
+        self.learn(codes, subject, background, rate)
+        return self.log_odds_of(codes, subject.shape)
+
+    def learn(self, codes: Codes, subject: Floats, background: Floats, rate: float) -> None:
+        """Take each cell's votes, with the weight `rate` against all earlier ones."""
         votes.add_votes(codes, subject.reshape(-1), background.reshape(-1), rate, self._counts)
         counts = self._counts
         for axis in range(3):
@@ -67,6 +72,8 @@ class ColourModel:
                 counts.reshape(-1), 2 * _CHROMA_BINS**axis, self._settings.spread, spread.reshape(-1)
             )
             counts = spread
-        odds = np.empty_like(subject)
-        votes.look_up_odds(codes, counts, self._settings.doubt, odds.reshape(-1))
+
+    def log_odds_of(self, codes: Codes, shape: tuple[int, ...]) -> Floats:
+        odds = np.empty(shape, np.float32)
+        votes.look_up_odds(codes, self._spread[0], self._settings.doubt, odds.reshape(-1))
         return np.log(odds, out=odds)

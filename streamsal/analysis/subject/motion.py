@@ -19,6 +19,7 @@ UNIT_SECONDS = 1 / 24
 """Speeds are in cells for each of these."""
 _SHORTEST_BASELINE = 1 / 36
 """At high frame rates flow is taken from an older frame, so that slow motion stays above the noise."""
+_REPEAT_LEVELS, _LONGEST_REPEAT = 2, 0.1
 _BLACK_OFFSET = 8
 """Added to grey levels, so that ratios of dark ones are steady."""
 
@@ -33,6 +34,11 @@ class Motion:
     surprise: Floats
     """Grey levels by which even the flow fails to predict each cell."""
     camera_speed: float
+
+
+def is_repeated(grey: Bytes, last: Bytes, elapsed: float) -> bool:
+    """Whether a frame is a mere copy of the last, as a change of frame rate makes them."""
+    return elapsed < _LONGEST_REPEAT and cv2.norm(grey, last, cv2.NORM_INF) <= _REPEAT_LEVELS
 
 
 def pulled(values: Floats, origins: Floats) -> Floats:

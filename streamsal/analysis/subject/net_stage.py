@@ -16,13 +16,15 @@ import numpy as np
 from streamsal.analysis.methods import net
 from streamsal.analysis.methods.protocol import Mapper
 from streamsal.analysis.methods.scaling import logistic
+from streamsal.analysis.shrinking import CELL, Scaled, working_size
 from streamsal.analysis.subject.closeup import closeup_of
 from streamsal.analysis.subject.colours import ColourModel, colour_codes, lab_planes, nearness_to
 from streamsal.analysis.subject.curves import off_centre, ramp, ramp_of_one, rescaled
 from streamsal.analysis.subject.edges import EdgeFilter
 from streamsal.analysis.subject.memory import MotionMemory
 from streamsal.analysis.subject.settings import CloseupSettings, Steadying, SubjectSettings
-from streamsal.analysis.subject.stage import Scaled, Stage, Step
+from streamsal.analysis.subject.stage import Stage, Step
+from streamsal.image.picture import Box, Picture, resized
 from streamsal.kernels.arrays import Floats
 from streamsal.kernels.votes import Codes
 from streamsal.pipeline.timing import lap
@@ -41,6 +43,13 @@ class Glance:
 
 
 class NetStage(Stage[Glance]):
+    @staticmethod
+    def scaled(picture: Picture, content: Box) -> Scaled:
+        """The network has a smaller size of its own, and going by the working size would only cost time."""
+        width, height = working_size(content.width, content.height)
+        image = picture.packed(net.input_size(width, height), content)
+        return Scaled(picture, content, image, resized(image, (height // CELL, width // CELL)))
+
     @staticmethod
     def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Glance:
         subject, faces = net.log_odds(frame.image, (frame.image.shape[1], frame.image.shape[0]))

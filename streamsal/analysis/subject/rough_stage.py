@@ -2,13 +2,14 @@
 
 from streamsal.analysis.methods.protocol import Mapper, mapped
 from streamsal.analysis.methods.scaling import logistic
+from streamsal.analysis.shrinking import Scaled
 from streamsal.analysis.subject import cues
 from streamsal.analysis.subject.appearance import Appearance, appearance_of
 from streamsal.analysis.subject.colours import ColourModel, nearness_to
 from streamsal.analysis.subject.curves import ramp
 from streamsal.analysis.subject.memory import MotionMemory
 from streamsal.analysis.subject.settings import Steadying, SubjectSettings
-from streamsal.analysis.subject.stage import Scaled, Stage, Step
+from streamsal.analysis.subject.stage import Stage, Step
 from streamsal.image.picture import resized
 from streamsal.kernels.arrays import Floats
 from streamsal.pipeline.timing import lap

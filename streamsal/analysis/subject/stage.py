@@ -8,28 +8,16 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.methods.protocol import Mapper
+from streamsal.analysis.shrinking import Scaled, shrunk
 from streamsal.analysis.subject.curves import ramp, uptake
-from streamsal.analysis.subject.motion import Motion, MotionMeter, pulled
+from streamsal.analysis.subject.motion import Motion, MotionMeter, is_repeated, pulled
 from streamsal.analysis.subject.settings import Steadying, SubjectSettings
 from streamsal.image.picture import Box, Picture
 from streamsal.kernels.arrays import Bytes, Floats
 
 Finding = TypeVar("Finding")
 
-_REPEAT_LEVELS, _LONGEST_REPEAT = 2, 0.1
-"""A frame this close to the last, in grey levels and in seconds, is a copy of it."""
 _LONGEST_PAUSE = 0.75
-
-
-class Scaled(NamedTuple):
-    """A frame's content at three sizes."""
-
-    picture: Picture
-    content: Box
-    image: Bytes
-    """BGR at the size that the method takes."""
-    cells: Bytes
-    """BGR on the stage's grid."""
 
 
 class Step(NamedTuple):
@@ -55,6 +43,11 @@ class Stage(ABC, Generic[Finding]):
         self.belief = self._first_belief(finding)
 
     @staticmethod
+    def scaled(picture: Picture, content: Box) -> Scaled:
+        """The frame at the sizes that this stage and its method take."""
+        return shrunk(picture, content)
+
+    @staticmethod
     @abstractmethod
     def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Finding:
         """Run the method, and do all else that needs no other frame. Any thread may call this."""
@@ -75,7 +68,7 @@ class Stage(ABC, Generic[Finding]):
 
     def advance(self, cells: Bytes, finding: Finding, time: float, *, relit: bool) -> None:
         grey, elapsed = cast(Bytes, cv2.cvtColor(cells, cv2.COLOR_BGR2GRAY)), time - self._time
-        if elapsed < _LONGEST_REPEAT and cv2.norm(grey, self._grey, cv2.NORM_INF) <= _REPEAT_LEVELS:
+        if is_repeated(grey, self._grey, elapsed):
             return
         steadying = self._steadying
         self._meter = self._meter or MotionMeter(

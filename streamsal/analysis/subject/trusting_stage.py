@@ -1,8 +1,9 @@
 """The stage for a method that is trusted: its map is steadied, and nothing is added to it."""
 
 from streamsal.analysis.methods.protocol import Mapper, mapped
+from streamsal.analysis.shrinking import Scaled
 from streamsal.analysis.subject.settings import Steadying, SubjectSettings
-from streamsal.analysis.subject.stage import Scaled, Stage, Step
+from streamsal.analysis.subject.stage import Stage, Step
 from streamsal.image.picture import resized
 from streamsal.kernels.arrays import Floats
 

@@ -9,6 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from streamsal.errors import require
+from streamsal.jobs.batch.dataset import Dataset
 from streamsal.jobs.batch.local import running_locally
 from streamsal.jobs.batch.records import Record
 from streamsal.jobs.batch.tasks import Outcome, Task, Tell, find_tasks
@@ -23,6 +24,7 @@ def run_batch(
     settings: BatchSettings,
     progress: Callable[[Progress], object],
     stop: threading.Event | None,
+    note: Callable[[str], object],
 ) -> dict[Path, Outcome]:
     """Each file's outcome, by its path within `folder`. `progress` is called on this thread."""
     require(
@@ -30,6 +32,23 @@ def run_batch(
         '--scheduler needs Dask: pip install "dask[distributed]"',
     )
     tasks = find_tasks(folder, out, settings)
+    dataset = Dataset(out.resolve(), settings.job) if "dataset" in settings.products else None
+    try:
+        outcomes = _outcomes_of(tasks, settings, progress, stop)
+    finally:  # What is finished makes a whole data set, also when the batch is stopped.
+        if dataset:
+            dataset.gather(tasks)
+    if dataset and dataset.lacks_validation and any(one.state != "failed" for one in outcomes.values()):
+        note("The data set has no validation part, since that takes a second input.")
+    return outcomes
+
+
+def _outcomes_of(
+    tasks: list[Task],
+    settings: BatchSettings,
+    progress: Callable[[Progress], object],
+    stop: threading.Event | None,
+) -> dict[Path, Outcome]:
     events = Channel[tuple[Task, Progress | Outcome]](sys.maxsize)
     outcomes: dict[Path, Outcome] = {}
 

@@ -8,30 +8,36 @@ from typing import Any
 from streamsal.errors import OutputError
 from streamsal.jobs.batch.stored_settings import from_version_1, shaping_settings
 from streamsal.jobs.batch.tasks import Outcome, Task
+from streamsal.sinks.staged import stamp_of
 
 VERSION = 2
 
 
-def _stamp(path: Path) -> list[int]:
-    """Size and time of change, which a rename keeps."""
-    status = path.stat()
-    return [status.st_size, status.st_mtime_ns]
+def read_versioned(path: Path, newest: int) -> dict[str, Any]:
+    """A record's JSON, or an empty one if it is missing or broken."""
+    try:
+        stored = dict(json.loads(path.read_bytes()))
+    except (FileNotFoundError, ValueError):
+        return {"version": newest}
+    if stored["version"] > newest:
+        raise OutputError(f"{path} is from a newer streamsal. Upgrade, or choose another output folder.")
+    return stored
+
+
+def write_whole(path: Path, record: dict[str, Any]) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_text(json.dumps(record))
+    draft.replace(path)
 
 
 class Record:
     """For each output's name, the versions of it that were written: the newest, and the one before."""
 
     def __init__(self, task: Task) -> None:
-        self._task, self._input = task, _stamp(task.source)
-        try:
-            stored = json.loads(task.record.read_bytes())
-        except (FileNotFoundError, ValueError):
-            stored = {"version": VERSION, "outputs": {}}
-        if stored["version"] > VERSION:
-            raise OutputError(
-                f"{task.record} is from a newer streamsal. Upgrade, or choose another output folder."
-            )
-        self._outputs: dict[str, list[dict[str, Any]]] = stored["outputs"]
+        self._task, self._input = task, stamp_of(task.source)
+        stored = read_versioned(task.record, VERSION)
+        self._outputs: dict[str, list[dict[str, Any]]] = stored.get("outputs", {})
         if stored["version"] == 1:
             for name, versions in self._outputs.items():
                 self._outputs[name] = [
@@ -44,7 +50,7 @@ class Record:
             (
                 one
                 for one in self._outputs.get(path.name, [])
-                if path.exists() and one["stamp"] == _stamp(path)
+                if path.exists() and one["stamp"] == stamp_of(path)
             ),
             None,
         )
@@ -64,7 +70,18 @@ class Record:
         ]
 
     def missing(self) -> list[str]:
-        return [product for product in self._task.products if not self.is_current(product)]
+        """The products to make, and "frames" if a COCO file needs its pictures."""
+        task = self._task
+        missing = [
+            product
+            for product in task.products
+            if not self.is_current(product) or (product == "dataset" and not task.share.is_whole())
+        ]
+        lacks_frames = task.frames and ("annotations" in missing or not task.frames.is_dir())
+        return [*(["frames"] if lacks_frames else []), *missing]
+
+    def has_written(self, product: str) -> bool:
+        return self._task.path_of(product).name in self._outputs
 
     def skipped(self) -> Outcome:
         """The outcome when nothing is missing. A damaged input stays reported."""
@@ -76,13 +93,10 @@ class Record:
         task = self._task
         for product, partial in partials.items():
             new = {
-                "stamp": _stamp(partial),
+                "stamp": stamp_of(partial),
                 "input": self._input,
                 "settings": shaping_settings(task, product),
                 "damage": damage,
             }
             self._outputs[task.path_of(product).name] = [new, *filter(None, [self._version_on_disk(product)])]
-        task.record.parent.mkdir(parents=True, exist_ok=True)
-        draft = task.record.with_suffix(f".{os.getpid()}")
-        draft.write_text(json.dumps({"version": VERSION, "outputs": self._outputs}))
-        draft.replace(task.record)
+        write_whole(task.record, {"version": VERSION, "outputs": self._outputs})

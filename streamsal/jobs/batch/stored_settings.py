@@ -16,11 +16,12 @@ from streamsal.settings import PRODUCTS
 
 def shaping_settings(task: Task, product: str) -> dict[str, Any]:
     settings = task.settings
-    parts = ["analysis", "reading", *PRODUCTS[product].shaped_by]
+    parts = ["analysis", "steering", "reading", *PRODUCTS[product].shaped_by]
     parts += ["annotation"] if "view" in parts and settings.view.boxes else []
     chosen = [getattr(settings, part) for part in parts]
     values = {one.name: getattr(part, one.name) for part in chosen for one in fields(part)}
-    return _stored(values | {"threads": None, "format": task.format if product == "annotations" else None})
+    formats = {"annotations": task.format, "dataset": settings.annotation.format or "yolo"}
+    return _stored(values | {"threads": None, "format": formats.get(product)})
 
 
 def from_version_1(text: str) -> dict[str, Any]:

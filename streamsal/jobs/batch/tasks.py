@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from streamsal.errors import MissingSourceError, SourceError, require
+from streamsal.jobs.batch.shares import FILE_NAME, PARTS, RECORDS, Share
 from streamsal.pipeline.report import Progress
 from streamsal.settings import FORMATS, PICTURE_SUFFIXES, PRODUCTS, BatchSettings, JobSettings
 from streamsal.sources.addresses import require_file_name
 from streamsal.sources.files.picture_files import is_still
 
-RECORDS = ".streamsal"
-"""The folder within an output folder that remembers what was written."""
 _VIDEO_ENDINGS = """mp4 m4v mov mkv webm avi ts mts m2ts mpg mpeg m2v vob wmv asf flv 3gp 3g2 ogv mxf dv
 gif apng y4m h264 264 h265 265 hevc mjpeg"""
 _MEDIA_SUFFIXES = PICTURE_SUFFIXES | {f".{ending}" for ending in _VIDEO_ENDINGS.split()}
@@ -41,8 +40,20 @@ class Task(NamedTuple):
     def format(self) -> str:
         return self.settings.annotation.format or "jsonl"
 
+    @property
+    def share(self) -> Share:
+        return Share(self.out, self.name.as_posix())
+
+    @property
+    def frames(self) -> Path | None:
+        """The folder of the pictures that a video's COCO file names."""
+        wanted = "annotations" in self.products and self.format == "coco" and not self.still
+        return self.out / f"{self.name}.frames" if wanted else None
+
     def path_of(self, product: str) -> Path:
         """The input's whole name is kept, so that `a.mp4` and `a.mov` never collide."""
+        if product == "dataset":
+            return self.share.index
         if (endings := PRODUCTS[product].endings) is None:
             ending = FORMATS[self.format].ending
         elif self.still:
@@ -89,17 +100,23 @@ def _is_picture(path: Path) -> bool:
 
 def _media_in(folder: Path, out: Path) -> Iterator[Path]:
     for parent, folders, names in os.walk(folder, onerror=_raise):
-        folders[:] = [name for name in folders if name[0] != "." and Path(parent, name) != out]
+        folders[:] = [
+            name
+            for name in folders
+            if name[0] != "." and Path(parent, name) != out and not _is_a_result(Path(parent, name))
+        ]
         media = [name for name in names if name[0] != "." and Path(name).suffix.lower() in _MEDIA_SUFFIXES]
         yield from (Path(parent, name) for name in media if not _is_a_result(Path(parent, name)))
 
 
 def _is_a_result(path: Path) -> bool:
-    """Whether some batch wrote this file, or is writing it: its name says so, and that batch has a record."""
+    """Whether some batch wrote this, or is writing it: its name says so, and that batch has a record."""
+    if FILE_NAME.fullmatch(path.name) and path.parent.name in PARTS:
+        return (path.parent.parent.parent / RECORDS / "dataset.json").exists()
     records = [folder / RECORDS / path.parent.relative_to(folder) for folder in path.parents]
-    if re.search(r"\.partial-[0-9a-f]{8}\.\w+$", path.name):
+    if re.search(r"\.partial-[0-9a-f]{8}(\.\w+)?$", path.name):
         return any(folder.is_dir() for folder in records)
-    named = re.fullmatch(rf"(.+)\.({'|'.join(PRODUCTS)})\.\w+", path.name)
+    named = re.fullmatch(rf"(.+)\.(frames|({'|'.join(PRODUCTS)})\.\w+)", path.name)
     return named is not None and any((folder / f"{named[1]}.json").exists() for folder in records)
 
 

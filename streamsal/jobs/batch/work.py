@@ -1,7 +1,7 @@
 """Doing one task, in whichever process it landed."""
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from math import inf
 from pathlib import Path
@@ -16,8 +16,10 @@ from streamsal.jobs.run import run
 from streamsal.jobs.session import Job, perform
 from streamsal.options.convert import named_output
 from streamsal.pipeline.report import Progress, Report
-from streamsal.settings import PRODUCTS
+from streamsal.settings import PRODUCTS, JobSettings, NamedOutput
+from streamsal.sinks.frames import FRAMES
 
+_SHARE = "share:ShareOutput"
 _PROGRESS_SECONDS = 0.25
 _JOBS: dict[str, Job] = {"run": run, "retarget": retarget}
 
@@ -48,33 +50,50 @@ def perform_task(task: Task, tell: Callable[[Progress], object], stop: threading
 
 
 def _make_missing(task: Task, record: Record, report: Report, stop: threading.Event) -> None:
-    products = {task.path_of(product): product for product in record.missing()}
+    missing = record.missing()
+    products = {task.path_of(product): product for product in missing if product in PRODUCTS}
+    frames = task.frames if "frames" in missing else None
 
-    def require_ours(paths: Iterable[Path]) -> None:
-        for path in paths:
-            if not (task.settings.overwrite or record.is_ours(products[path])):
-                cause = "was not written by this batch, or has been edited"
-                raise OutputError(f"{path} {cause}. Add --overwrite to replace it.")
-
-    require_ours(products)
-    task.path_of(task.products[0]).parent.mkdir(parents=True, exist_ok=True)
+    def require_ours(paths: Collection[Path]) -> None:
+        theirs = [path for path in paths if not record.is_ours(products[path])]
+        if task.share.index in paths and not record.is_current("dataset"):
+            theirs += task.share.edited()
+        if frames and not record.has_written("annotations"):
+            theirs += FRAMES.files_in(frames)
+        if theirs and not task.settings.overwrite:
+            cause = "was not written by this batch, or has been edited"
+            raise OutputError(f"{theirs[0]} {cause}. Add --overwrite to replace it.")
 
     def announce(partials: dict[Path, Path]) -> None:
-        require_ours(partials)  # Someone may have corrected one while the job ran.
-        record.announce(
-            {products[path]: partial for path, partial in partials.items()}, report.status().damage
-        )
+        files = {path: partial for path, partial in partials.items() if path in products}
+        require_ours(files)  # Someone may have corrected one while the job ran.
+        if task.share.index in files:
+            task.share.withdraw(edited_too=task.settings.overwrite)
+        record.announce({products[path]: partial for path, partial in files.items()}, report.status().damage)
 
+    require_ours(products)
+    for path in filter(None, [*products, frames]):
+        path.parent.mkdir(parents=True, exist_ok=True)
     for name, job in _JOBS.items():
-        paths = {PRODUCTS[one].option: path for path, one in products.items() if PRODUCTS[one].job == name}
-        if paths:
-            settings = replace(
-                task.settings,
-                source=task.source,
-                outputs={option: named_output(option, path) for option, path in paths.items()},
-                overwrite=True,
-                annotation=replace(
-                    task.settings.annotation, format=task.format if "annotations" in paths else None
-                ),
-            )
-            perform(job, settings, report, stop, announce)
+        outputs = {"frames": named_output("frames", frames)} if frames and name == "run" else {}
+        for path, product in products.items():
+            if PRODUCTS[product].job == name:
+                option = PRODUCTS[product].option
+                outputs[option] = (
+                    NamedOutput(_SHARE, str(path)) if product == "dataset" else named_output(option, path)
+                )
+        if outputs:
+            perform(job, _settings_for(task, outputs), report, stop, announce)
+
+
+def _settings_for(task: Task, outputs: dict[str, NamedOutput]) -> JobSettings:
+    annotation = task.settings.annotation
+    format = task.format if "annotations" in outputs else annotation.format if "dataset" in outputs else None
+    return replace(
+        task.settings,
+        source=task.source,
+        outputs=outputs,
+        overwrite=True,
+        frames_prefix=f"{task.frames.name}/" if task.frames else "",
+        annotation=replace(annotation, format=format),
+    )

@@ -4,9 +4,10 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from streamsal.errors import UsageError
-from streamsal.settings import FORMATS, JobSettings
+from streamsal.settings import FORMATS, YOLO_FORMATS, JobSettings
 from streamsal.sinks.annotations.base import Format
-from streamsal.sinks.sink import Context, Output
+from streamsal.sinks.annotations.yolo import YoloOutput
+from streamsal.sinks.sink import Context, Output, Sink
 from streamsal.sinks.staging import Staging
 from streamsal.tracking.frame import Frame
 
@@ -14,6 +15,15 @@ from streamsal.tracking.frame import Frame
 class AnnotationsOutput(Output[Frame]):
     needs_objects = True
 
+    def __init__(self, name: str, settings: JobSettings, staging: Staging) -> None:
+        kind = YoloOutput if settings.annotation.format in YOLO_FORMATS else _OneFile
+        self._output = kind(name, settings, staging)
+
+    def open(self, context: Context) -> Sink[Frame]:
+        return self._output.open(context)
+
+
+class _OneFile(Output[Frame]):
     def __init__(self, name: str, settings: JobSettings, staging: Staging) -> None:
         self._file = staging.add(Path(name))
         entry = FORMATS[settings.annotation.format or _format_named_by(Path(name))]
@@ -31,7 +41,6 @@ def _format_named_by(path: Path) -> str:
     letters = "".join(filter(str.isalpha, path.stem.lower()))
     named = [name for name in fitting if len(fitting) == 1 or name.replace("-", "") in letters]
     if len(named) != 1:
-        raise UsageError(
-            f"Cannot tell the format from {path.name}. Add --format {'|'.join(fitting or FORMATS)}."
-        )
+        choices = "|".join(fitting or [*FORMATS, *YOLO_FORMATS])
+        raise UsageError(f"Cannot tell the format from {path.name}. Add --format {choices}.")
     return named[0]

@@ -54,4 +54,4 @@ class KeyframedFormat(Format):
     """A format that holds each object's keyframes, and so is written at the end."""
 
     def begin(self) -> None:
-        self.tracks = BoxTracks()
+        self.tracks = BoxTracks(thinned=not self.settings.annotation.all_keyframes)

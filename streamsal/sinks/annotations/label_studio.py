@@ -24,7 +24,9 @@ class LabelStudio(KeyframedFormat):
             if self.settings.annotation.every == 1
             else first
         )
-        for number in (first, last):
+        for number in (
+            range(first, max(first, last) + 1) if self.settings.annotation.all_keyframes else (first, last)
+        ):
             if number >= self._next:
                 self.tracks.add(
                     number,

@@ -14,7 +14,7 @@ from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import lap, restart_at
 from streamsal.sinks.pace import Pace
 from streamsal.sinks.pictures import image_of, save_picture
-from streamsal.sinks.preview.window import QUIT, Window
+from streamsal.sinks.preview.window import QUIT, Drag, Window
 from streamsal.sinks.sink import Context, Item, Taken_contra
 from streamsal.sources.description import Ending
 
@@ -35,6 +35,8 @@ class Controls(Protocol[Taken_contra]):
 
     def press(self, key: str) -> None: ...
 
+    def point(self, item: Taken_contra, drag: Drag, /) -> None: ...
+
     def draw(self, item: Taken_contra, /, *, paused: bool) -> Rendered: ...
 
     def close(self) -> None: ...
@@ -51,7 +53,7 @@ class Preview(Generic[Item]):
         self._held: Item | None = None
         self._times: deque[float] = deque(maxlen=30)
         self._remark = "", 0.0
-        self._window = Window(self._press, context.stop)
+        self._window = Window(self._press, self._point, context.stop)
 
     def _press(self, key: str) -> None:
         if key == QUIT:
@@ -62,6 +64,10 @@ class Preview(Generic[Item]):
             self._wants_snapshot = True
         else:
             self._controls.press(key)
+
+    def _point(self, drag: Drag) -> None:
+        if self._held is not None:
+            self._controls.point(self._held, drag)
 
     def write(self, item: Item) -> None:
         self._pace.wait_for(item.source)

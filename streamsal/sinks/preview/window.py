@@ -1,4 +1,4 @@
-"""The job's end of the window: images go out, keys come back."""
+"""The job's end of the window: images go out, keys and clicks come back."""
 
 import subprocess
 import sys
@@ -12,15 +12,21 @@ from streamsal.pipeline.channel import Channel
 from streamsal.pipeline.stopping import interruptibly
 from streamsal.sinks.preview import window_process
 
+Drag = tuple[float, ...]
+"""The x and y at which the mouse went down and came up, as shares of the picture."""
+
 QUIT = "q"
 _START_SECONDS = 15.0
 
 
 class Window:
-    """Calls `press` with each key, from a thread of its own. Closing the window counts as `QUIT`."""
+    """Calls `press` and `point` from a thread of its own. Closing the window counts as `QUIT`."""
 
-    def __init__(self, press: Callable[[str], None], stop: threading.Event) -> None:
+    def __init__(
+        self, press: Callable[[str], None], point: Callable[[Drag], None], stop: threading.Event
+    ) -> None:
         self._press: Callable[[str], None] = press
+        self._point = point
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", window_process.__name__],
             stdin=subprocess.PIPE,
@@ -73,7 +79,10 @@ class Window:
     def _listen(self) -> None:
         assert self._process.stdout
         for line in self._process.stdout:
-            self._press(line.decode().rstrip("\r\n").lower())
+            if line.startswith(b"drag "):
+                self._point(tuple(map(float, line.split()[1:])))
+            else:
+                self._press(line.decode().rstrip("\r\n").lower())
         self._press(QUIT)
 
     def close(self) -> None:

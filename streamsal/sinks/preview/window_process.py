@@ -2,7 +2,8 @@
 
 OpenCV's window aborts the process when there is no display, hangs if PyAV was imported first, and
 on macOS must own the main thread. Here none of that can touch a job. Standard input brings images,
-each after its height and width. Standard output takes "ready" or "headless", then each key pressed.
+each after its height and width. Standard output takes "ready" or "headless", then each key pressed,
+and "drag" with four numbers for each click.
 """
 
 import struct
@@ -28,6 +29,22 @@ def _receive(newest: deque[Bytes]) -> None:
             newest.append(image)
 
 
+class _Mouse:
+    def __init__(self) -> None:
+        self.size = (1, 1)
+        self.drag: list[tuple[int, int]] = []
+        """Where the button went down, and where the mouse is. It is empty while the button is up."""
+
+    def hear(self, event: int, x: int, y: int, *_: object) -> None:
+        if event == cv2.EVENT_LBUTTONDOWN:
+            self.drag = [(x, y), (x, y)]
+        elif self.drag:
+            self.drag[1] = x, y
+            if event == cv2.EVENT_LBUTTONUP:
+                print("drag", *np.divide(np.add(self.drag, 0.5), self.size).flat, flush=True)
+                self.drag = []
+
+
 def is_closed() -> bool:
     """On macOS the window has no close button, and is invisible when minimised. GTK always answers -1."""
     return cv2.currentUIFramework() != "COCOA" and cv2.getWindowProperty(TITLE, cv2.WND_PROP_VISIBLE) == 0
@@ -38,6 +55,8 @@ def main() -> None:
         print("headless", flush=True)
         return
     cv2.namedWindow(TITLE, cv2.WINDOW_NORMAL | cv2.WINDOW_KEEPRATIO | cv2.WINDOW_GUI_NORMAL)
+    mouse = _Mouse()
+    cv2.setMouseCallback(TITLE, mouse.hear)
     print("ready", flush=True)
     newest: deque[Bytes] = deque(maxlen=1)
     receiver = threading.Thread(target=_receive, args=[newest], daemon=True)
@@ -48,7 +67,10 @@ def main() -> None:
             image = newest.pop()
             if shape != image.shape:
                 shape = image.shape
-                cv2.resizeWindow(TITLE, shape[1], shape[0])
+                mouse.size = shape[1], shape[0]
+                cv2.resizeWindow(TITLE, *mouse.size)
+            if mouse.drag:
+                cv2.rectangle(image, mouse.drag[0], mouse.drag[1], (255, 255, 255))
             cv2.imshow(TITLE, image)
         key = cv2.waitKey(4)
         if key == _ESCAPE or (shape and is_closed()):

@@ -1,0 +1,1 @@
+"""Following the things that the user has pointed at."""
