@@ -11,11 +11,20 @@ from harness import SIZES, arguments, heading, images, row, scratch_folder, seco
 
 import streamsal
 
-CASES = [(method, raw) for method in ("fpisa", "pisa", "sbd", "net") for raw in (True, False)]
+CASES = {
+    **{
+        f"{method}{' raw' * raw}": {"method": method, "raw": raw}
+        for method in ("fpisa", "pisa", "sbd", "net")
+        for raw in (True, False)
+    },
+    "One followed thing": {"follow": "12%,28%,21%,34%"},
+}
+"""The box is the saucer's, in the first frame of the sample clip."""
 
 
 def milliseconds(detector, frames):
     def detect():
+        detector.reset()
         for frame in frames:
             detector(frame)
 
@@ -30,11 +39,11 @@ def main():
         scratch_folder() as folder,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer,
     ):
-        heading("Size", "FineGrained", *(f"{method}{' raw' * raw}" for method, raw in CASES))
+        heading("Size", "FineGrained", *CASES)
         for name, size in {"400 × 300": (400, 300), **SIZES}.items():
             frames = list(images(options.footage, size, 100 if size[0] < 1000 else 40))
             np.save(folder / "frames.npy", frames[:: max(size[0] * size[1] // 200_000, 1)])
-            detectors, rounds = [streamsal.Detector(*case) for case in CASES], []
+            detectors, rounds = [streamsal.Detector(**case) for case in CASES.values()], []
             for _ in range(options.rounds):
                 print(folder / "frames.npy", file=peer.stdin, flush=True)
                 rounds.append(

@@ -10,7 +10,6 @@ from scipy.stats import mannwhitneyu
 
 import streamsal
 from streamsal.evaluation.datasets import items_of, read_grey
-from streamsal.evaluation.measures import score
 from streamsal.image.opencv import own_process
 
 
@@ -56,7 +55,8 @@ def followed(item):
     def overlaps(place):
         for frame in streamsal.stream(item.source, follow=place, threads=1):
             if (mask := true_mask(item, frame.index)) is not None:
-                yield score(frame.saliency, mask).j
+                marked = frame.saliency >= 128
+                yield np.count_nonzero(marked & mask) / np.count_nonzero(marked | mask)
 
     return [np.mean([*overlaps(place)]) for place in places_in(true_mask(item, 0))]
 

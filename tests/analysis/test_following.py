@@ -71,6 +71,14 @@ def test_a_hidden_thing_is_absent_and_is_picked_up_again(bystander):
     assert overlap(255 * found[-1][1], masks[-1][0]) > 0.8
 
 
+def test_a_thing_that_leaves_is_not_found_in_a_bystander_with_some_of_its_colour():
+    things = (RED, lambda at: (0.75 + at / 50, 0.3)), (BLUE, lambda at: (0.3 + at / 300, 0.6))
+    images, _ = film(*things, count=60)
+    for at, image in enumerate(images[25:], 25):
+        cv2.circle(image, (round(320 * things[1][1](at)[0]), 108), 14, RED, -1)
+    assert not any(objects_in(images, follow="75%,30%")[22:])
+
+
 @pytest.mark.parametrize(("away", "returns"), [(45, True), (90, False)])
 def test_a_thing_that_leaves_is_awaited_for_two_seconds(away, returns):
     path = np.interp(np.arange(away + 40), [0, 15, 15 + away, 30 + away], [0.7, 1.1, 1.1, 0.7])

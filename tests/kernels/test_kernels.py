@@ -23,6 +23,7 @@ from streamsal.kernels import (
     paint,
     patches,
     resample,
+    ridge,
     superpixels,
     votes,
 )
@@ -345,3 +346,15 @@ def test_tone_mapping(luma, blue, red, transfer):
     colour.tone_map(planes, tables, curve, (floats(4, 3), floats(4, 3)), out.planes)
     for plane, value in zip(out.planes, naive.tone_mapped((luma, blue, red), tables, *curve), strict=True):
         assert plane == pytest.approx(np.full(plane.shape, value), abs=3)
+
+
+@given(seeds, st.integers(1, 40), st.integers(1, 70))
+def test_ridge_regression(seed, features, samples):
+    old, new = np.random.default_rng(seed).normal(size=(2, features + 1, samples)).astype(np.float32)
+    products, weights = floats(features + 1, features + 1), floats(features)
+    ridge.mix_products(old, 1.0, products)
+    ridge.mix_products(new, 0.25, products)
+    ridge.solve(products, 0.5, weights)
+    mixed = 0.75 * old @ old.T + 0.25 * new @ new.T
+    expected = np.linalg.solve(mixed[:-1, :-1] + 0.5 * np.eye(features), mixed[-1, :-1])
+    assert weights == pytest.approx(expected, abs=2e-3)

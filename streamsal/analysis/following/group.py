@@ -16,6 +16,7 @@ from streamsal.pipeline.timing import lap
 
 _LEAST_SIDE = 3
 """In cells. A smaller box is widened to this."""
+_FAINTEST = 0.01
 _SAME_THING = 0.5
 """The overlap at which pointing at a followed thing again corrects it, and adds no other."""
 
@@ -32,7 +33,7 @@ class Followed(NamedTuple):
 class Group:
     def __init__(self, settings: FollowSettings, scene: Scene) -> None:
         self._settings, self._scene = settings, scene
-        self._meter = MotionMeter(MotionSettings(), scene.grey, scene.time)
+        self._meter = MotionMeter(MotionSettings(), scene.grey, scene.time, settings.flow_level)
         self._things: dict[int, Thing] = {}
 
     @property
@@ -99,11 +100,14 @@ class Group:
             return
         self._scene = scene
         if not things:
-            self._meter = MotionMeter(MotionSettings(), scene.grey, scene.time)
+            self._meter = MotionMeter(MotionSettings(), scene.grey, scene.time, self._settings.flow_level)
             return
         together = sum((thing.belief for thing in things), np.zeros(scene.shape, np.float32))
         motion = self._meter.measure(scene.grey, scene.time, np.minimum(together, 1), relit=relit)
         claims = [thing.claim(scene, motion, together - thing.belief) for thing in things]
+        for thing, claim in zip(things, claims, strict=True):
+            if others := [other for other in things if other is not thing and other.is_in(claim.look)]:
+                thing.yield_to(others, scene, claim)
         lap("follow/look")
         odds = np.exp(np.minimum([claim.log_odds for claim in claims], 30))
         for thing, claim, belief in zip(things, claims, odds / (1 + odds.sum(axis=0)), strict=True):
@@ -112,7 +116,10 @@ class Group:
 
     def followed(self) -> Followed:
         present = {number: thing for number, thing in self._things.items() if thing.present}
-        nothing = np.full(self._scene.shape, 0.01, np.float32)
-        beliefs = np.array([nothing, *(thing.belief for thing in present.values())])
-        scores = {number: thing.score for number, thing in present.items()}
-        return Followed(beliefs[1:].sum(axis=0), beliefs.argmax(axis=0).astype(np.uint8), scores)
+        belief, labels = np.zeros(self._scene.shape, np.float32), np.zeros(self._scene.shape, np.uint8)
+        strongest = belief + _FAINTEST
+        for label, thing in enumerate(present.values(), 1):
+            belief += thing.belief
+            labels[thing.belief > strongest] = label
+            np.maximum(strongest, thing.belief, out=strongest)
+        return Followed(belief, labels, {number: thing.score for number, thing in present.items()})

@@ -12,7 +12,8 @@ import numpy as np
 
 from streamsal.analysis.following.looking import Look
 from streamsal.image.picture import resized
-from streamsal.kernels.arrays import Floats
+from streamsal.kernels import ridge
+from streamsal.kernels.arrays import Floats, floats
 
 _RIDGE = 0.1
 _CONSTANT = 10.0
@@ -22,26 +23,25 @@ _SAMPLES = 16
 
 
 class Likeness:
-    def __init__(self) -> None:
-        self._products: Floats | float = 0.0
-        self._targets: Floats | float = 0.0
+    def __init__(self, first_share: float) -> None:
+        """The first look keeps this share of the say, so that mistakes do not feed on themselves."""
+        self._first_share = first_share
+        self._first: Floats | None = None
 
     def learn(self, look: Look, mask: Floats, rate: float) -> None:
         """Take the thing's `mask` in the crop, with the weight `rate` against all earlier ones."""
-        samples = np.concatenate(
-            [*map(_sampled, look.features), np.full((1, _SAMPLES**2), _CONSTANT, np.float32)]
-        )
-        inside = resized(mask, (_SAMPLES, _SAMPLES)).reshape(-1)
+        inside = resized(mask, (_SAMPLES, _SAMPLES)).reshape(1, -1)
         # The smaller of thing and surroundings counts for more, though not for as much as the other.
         share = min(max(float(inside.mean()), 0.02), 0.98)
         weights = inside / share**0.5 + (1 - inside) / (1 - share) ** 0.5
-        weighted = samples * (weights / weights.sum())
-        self._products += rate * (weighted @ samples.T - self._products)
-        self._targets += rate * (weighted @ (inside - 0.5) - self._targets)
-        ridged = self._products + _RIDGE * np.eye(len(samples), dtype=np.float32)
-        self._weights = cv2.solve(ridged, np.reshape(self._targets, (-1, 1)), flags=cv2.DECOMP_CHOLESKY)[
-            1
-        ].reshape(-1)
+        rows = np.concatenate([*map(_sampled, look.features), np.full_like(inside, _CONSTANT), inside - 0.5])
+        rows *= np.sqrt(weights / weights.sum())
+        if self._first is None:
+            self._products, self._weights = floats(len(rows), len(rows)), floats(len(rows) - 1)
+        ridge.mix_products(rows, float(rate), self._products)
+        self._first = self._products.copy() if self._first is None else self._first
+        mixed = cv2.addWeighted(self._first, self._first_share, self._products, 1 - self._first_share, 0)
+        ridge.solve(cast(Floats, mixed), _RIDGE, self._weights)
 
     def of(self, look: Look) -> Floats:
         """For each cell of the crop, about one half on the thing and minus one half off it."""

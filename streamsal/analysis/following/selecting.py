@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from math import sqrt
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
-from streamsal.analysis.following.looking import Scene
+from streamsal.analysis.following.looking import FINE_SIDE, Scene
+from streamsal.analysis.following.parts import Mask, grown
 from streamsal.analysis.following.settings import FollowSettings
 from streamsal.analysis.following.thing import LEAST_PART, Thing
 from streamsal.analysis.methods.scaling import logistic
 from streamsal.analysis.shrinking import bounds
 from streamsal.image.picture import Box
 from streamsal.kernels.arrays import Floats
-
-Mask = NDArray[np.bool_]
 
 _BOX_MARGINS = (0.0, 0.08, 0.2)
 _USUAL_FILL = 0.2
@@ -28,6 +26,8 @@ _LOOKS_AT_EACH = 2
 _SURE = 2
 """Log odds. A crisp mask has few cells between this and its negative."""
 _LEAST_QUALITY = 0.3
+_NECK, _BODY = 0.4, 0.75
+"""Thicknesses, as shares of the thing's at the point."""
 _TOLERANCES, _LEAST_PATCH = (12, 24), 9
 """In levels, and in cells."""
 _FILL = 4 | cv2.FLOODFILL_FIXED_RANGE | cv2.FLOODFILL_MASK_ONLY
@@ -38,7 +38,7 @@ def thing_in_box(settings: FollowSettings, scene: Scene, box: Box) -> Floats:
     extent = np.array(box[2:], float)
     middle, inside = box[:2] + extent / 2, np.zeros(scene.shape, np.float32)
     inside[box.slices] = 1
-    looks = [scene.look_at(middle, extent, margin) for margin in _BOX_MARGINS]
+    looks = [scene.look_at(middle, extent, margin, FINE_SIDE) for margin in _BOX_MARGINS]
     opinions = [scene.filled_out(look.crop, look.log_odds) for look in looks]
     weights = [(_fit(opinion > 0, box) + 0.01) ** 3 for opinion in opinions]
     odds: Floats = np.average(np.maximum(opinions, -20), 0, weights).astype(np.float32)
@@ -98,7 +98,7 @@ def _patch_of_one_colour(scene: Scene, point: tuple[int, int]) -> Floats | None:
     narrow, wide = (
         cv2.floodFill(scene.frame.cells.copy(), None, point, 0, [levels] * 3, [levels] * 3, _FILL)[2][
             1:-1, 1:-1
-        ]  # type: ignore[call-overload]
+        ]
         for levels in _TOLERANCES
     )
     bounded = _LEAST_PATCH <= wide.sum() < min(1.5 * narrow.sum(), wide.size / 4)
@@ -110,23 +110,39 @@ def _candidates(
 ) -> Iterator[_Candidate]:
     """What lies under the point in a crop of that size, and then in a crop around that."""
     (x, y), side = point, share * sqrt(scene.shape[0] * scene.shape[1])
-    look = scene.look_at(np.array(point, float), np.array([side, side]), 0)
+    look = scene.look_at(np.array(point, float), np.array([side, side]), 0, FINE_SIDE)
     for _ in range(_LOOKS_AT_EACH):
         odds = scene.filled_out(look.crop, look.log_odds)
         parts = cv2.connectedComponents((odds > 0).view(np.uint8))[1]
         if not parts[y, x]:
             return
-        mask = parts == parts[y, x]
-        near = _grown(mask, 2)
+        whole = parts == parts[y, x]
+        mask = _without_neighbours(whole, _depths(whole & (odds > _SURE)), point)
+        near = grown(mask, 2) & (mask | ~whole)
         crispness = (mask & (odds > _SURE)).sum() / (near & (odds > -_SURE)).sum()
-        cut_off = (mask & _grown(np.isinf(odds), 1)).sum() / sqrt(mask.sum())
-        depths = cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        centrality = float(
-            (depths[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3].max() + 1) / (depths.max() + 1)
-        )
+        cut_off = (mask & grown(np.isinf(odds), 1)).sum() / sqrt(mask.sum())
+        depths = _depths(mask)
+        centrality = (_depth_near(point, depths) + 1) / (float(depths.max()) + 1)
         yield _Candidate(mask, logistic(odds) * near, crispness / (1 + 4 * cut_off), centrality)
-        look = scene.look_at(*bounds(mask, LEAST_PART), settings.margin)
+        look = scene.look_at(*bounds(mask, LEAST_PART), settings.margin, FINE_SIDE)
 
 
-def _grown(mask: Mask, cells: int) -> Mask:
-    return cv2.dilate(mask.view(np.uint8), np.ones((2 * cells + 1,) * 2, np.uint8)) > 0
+def _without_neighbours(mask: Mask, depths: Floats, point: tuple[int, int]) -> Mask:
+    """Cut off any other body that hangs on by a neck. Limbs have no body of their own, and stay."""
+    depth = _depth_near(point, depths)
+    cores = cv2.connectedComponents((depths > _NECK * depth).view(np.uint8))[1]
+    bodies = np.isin(cores, cores[depths >= _BODY * depth]) & (cores > 0)
+    if not bodies.any():
+        return mask
+    nearest = cv2.distanceTransformWithLabels((~bodies).view(np.uint8), cv2.DIST_L2, 3)[1]
+    return mask & (nearest == nearest[point[::-1]])
+
+
+def _depths(mask: Mask) -> Floats:
+    """Each cell's distance from the outside."""
+    return cast(Floats, cv2.distanceTransform(np.pad(mask, 1).view(np.uint8), cv2.DIST_L2, 3)[1:-1, 1:-1])
+
+
+def _depth_near(point: tuple[int, int], depths: Floats) -> float:
+    x, y = point
+    return float(depths[max(y - 2, 0) : y + 3, max(x - 2, 0) : x + 3].max())

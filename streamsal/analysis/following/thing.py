@@ -4,15 +4,17 @@ the network on a crop ─┬─ the thing's own likeness and colours
 the last mask, carried ┴─ distance from it, motion like its own, and salient rivals beside it
 """
 
+from collections.abc import Sequence
 from math import sqrt
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
+from streamsal.analysis.following.impostors import Bystanders, Scenery, Twins
 from streamsal.analysis.following.likeness import Likeness
 from streamsal.analysis.following.looking import Look, Scene
+from streamsal.analysis.following.parts import Mask, Parts, mean_over
 from streamsal.analysis.following.settings import FollowSettings
 from streamsal.analysis.methods.scaling import logistic
 from streamsal.analysis.shrinking import bounds
@@ -20,7 +22,7 @@ from streamsal.analysis.subject.colours import ColourModel
 from streamsal.analysis.subject.curves import ramp, ramp_of_one, uptake
 from streamsal.analysis.subject.motion import Motion, pulled
 from streamsal.analysis.subject.settings import ColourSettings
-from streamsal.kernels.arrays import Doubles, Floats
+from streamsal.kernels.arrays import Floats
 
 LEAST_PART = 0.05
 """A part smaller than this share of the largest does not widen the crop."""
@@ -28,6 +30,8 @@ _LEAST_CELLS = 2
 _SLOW = 0.1
 """The squared speed at which motion has half its say."""
 _TRUST_SECONDS = 0.12
+_SURE = 3
+"""The log odds from which the network is sure of a cell."""
 _OWN_COLOUR = 1.0
 """The log odds from which a colour is taken for one of the thing's."""
 
@@ -36,6 +40,7 @@ class Claim(NamedTuple):
     """Where a thing takes itself to be, before others have had their say."""
 
     look: Look
+    salient: Parts
     likeness: Floats
     log_odds: Floats
     """On the whole grid."""
@@ -46,20 +51,22 @@ class Thing:
 
     def __init__(self, settings: FollowSettings, scene: Scene, belief: Floats) -> None:
         self._settings, self.belief = settings, belief
-        self._began = self._time = self._seen = scene.time
+        self._began = self._time = self._seen = self._whole = scene.time
         self._middle, self._extent = bounds(belief >= min(float(belief.max()), 0.5), LEAST_PART)
         self._usual_extent, self._usual_area = self._extent, float(belief.sum())
+        self._largest_area = self._usual_area
         self._rivals = np.zeros_like(belief)
-        self._twins = np.zeros_like(belief)
-        """What has the thing's colours, and was seen at the same time as it."""
+        """Salient things beside this one, which are remembered for when they come to touch it."""
+        self._scenery, self._twins = Scenery(scene.frame.cells, belief), Twins(scene.shape)
+        self._bystanders = Bystanders(scene.shape)
         self.score = 1.0
         """From 0 to 1: how much of the thing shows, and how much that looks as it did."""
         self._trust = 1.0
         """How much of the thing the network finds by itself."""
-        self._likeness, self._colours = Likeness(), ColourModel(ColourSettings())
+        self._likeness, self._colours = Likeness(settings.first_share), ColourModel(ColourSettings())
         look = scene.look_at(self._middle, self._extent, settings.margin)
         self._learn(scene, look, belief, 1, 1)
-        self._usual_likeness = _mean_over(self._likeness.of(look), belief[look.crop.slices])
+        self._usual_likeness = mean_over(self._likeness.of(look), belief[look.crop.slices])
 
     @property
     def present(self) -> bool:
@@ -69,6 +76,10 @@ class Thing:
     def given_up(self) -> bool:
         return self._time - self._seen > self._settings.patience
 
+    def is_in(self, look: Look) -> bool:
+        """Whether it showed in that crop in the last frame, or was hidden and may show anywhere."""
+        return not self.present or bool(self.belief[look.crop.slices].max() > 0.5)
+
     def by_its_looks(self, scene: Scene, look: Look) -> Floats:
         """Log odds in the crop, from likeness and colour alone."""
         colours = self._colours.log_odds_of(scene.codes, scene.shape)[look.crop.slices]
@@ -77,36 +88,57 @@ class Thing:
     def claim(self, scene: Scene, motion: Motion, others: Floats) -> Claim:
         """`others` is where the other followed things were in the last frame."""
         settings, elapsed = self._settings, scene.time - self._time
-        carried, colours = (
-            pulled(self.belief, motion.origins),
-            self._colours.log_odds_of(scene.codes, scene.shape),
-        )
+        carried = pulled(self.belief, motion.origins)
+        colours = self._colours.log_odds_of(scene.codes, scene.shape)
         fading = 1 - uptake(elapsed, settings.rival_seconds)
         self._rivals = pulled(np.maximum(self._rivals * fading, others), motion.origins)
-        self._twins = self._twins_among(colours > _OWN_COLOUR, carried, pulled(self._twins, motion.origins))
+        impostors = self._impostors(scene, motion, carried, colours)
         if (held := carried > 0.5).any():
             self._middle, extent = bounds(held, LEAST_PART)
             self._extent = np.maximum(
                 extent, self._extent * (1 - uptake(elapsed, settings.shrinking_seconds))
             )
             look = scene.look_at(self._middle, self._extent, settings.margin)
-            found = _mean_over(logistic(look.log_odds), carried[look.crop.slices])
+            found = mean_over(logistic(look.log_odds), carried[look.crop.slices])
             self._trust += uptake(elapsed, _TRUST_SECONDS) * (found - self._trust)
             prior: Floats | float = self._prior(carried[look.crop.slices], motion.own[look.crop.slices])
         else:
-            look = self._searched(scene, colours * (1 - self._twins))
-            prior = -0.5 - settings.twin_weight * self._twins[look.crop.slices]
-        within, likeness = look.crop.slices, self._likeness.of(look)
+            look, prior = self._searched(scene, colours * (1 - impostors)), -0.5
+        within, likeness, salient = look.crop.slices, self._likeness.of(look), Parts(look.log_odds > 0)
         # A network that does not see the thing has no say against it.
         network = np.maximum(look.log_odds, look.log_odds * self._trust)
         log_odds = settings.network_weight * network + settings.likeness_weight * likeness + colours[within]
-        log_odds += prior - settings.rival_weight * self._rivals[within] * (1 - carried[within])
-        return Claim(look, likeness, scene.filled_out(look.crop, log_odds))
+        log_odds += prior - settings.impostor_weight * impostors[within]
+        # The thing grows into the rest of a salient body that is mostly its own, unless a rival is there.
+        body = ramp(self._own(salient, carried[within]), *settings.body) * ramp(look.log_odds, 0, _SURE)
+        rivals = self._rivals[within]
+        growth = settings.body_weight * body * (1 - rivals) - settings.rival_weight * rivals
+        log_odds += growth * (1 - carried[within])
+        return Claim(look, salient, likeness, scene.filled_out(look.crop, log_odds))
 
-    def _twins_among(self, coloured: NDArray[np.bool_], carried: Floats, earlier: Floats) -> Floats:
+    def yield_to(self, others: Sequence["Thing"], scene: Scene, claim: Claim) -> None:
+        """Weaken the claim to cells that look more like another followed thing."""
+        theirs = np.max([other.by_its_looks(scene, claim.look) for other in others], axis=0)
+        excess = np.maximum(theirs - np.maximum(self.by_its_looks(scene, claim.look), 0), 0)
+        claim.log_odds[claim.look.crop.slices] -= self._settings.contest_weight * excess
+
+    def _own(self, salient: Parts, belief: Floats) -> Floats:
+        """From 0 to 1: how far the salient body at each cell is the thing's."""
+        shares, fitting = salient.means(belief), salient.sizes < self._settings.body_size * self._largest_area
+        held = shares * salient.sizes / (belief.sum() + 1e-6)
+        return np.maximum(shares, held * fitting, dtype=np.float32)[salient.labels]
+
+    def _impostors(self, scene: Scene, motion: Motion, carried: Floats, colours: Floats) -> Floats:
+        """Where the thing cannot be, from 0 to 1. While it shows whole, nothing needs ruling out."""
+        self._scenery.advance(motion.camera_origins)
         if carried.sum() > self._usual_area / 2:
-            return (coloured & (_shares_of_parts(coloured, carried) < 0.1)).astype(np.float32)
-        return (coloured & (_shares_of_parts(coloured, earlier) > 0.5)).astype(np.float32)
+            self._twins.note(colours > _OWN_COLOUR, carried)
+        else:
+            self._twins.advance(colours > _OWN_COLOUR, motion.origins)
+        impostors = self._scenery.where(scene) if self._whole < self._time else np.zeros_like(carried)
+        if carried.max() > 0.5:
+            return impostors
+        return np.maximum(impostors, np.maximum(self._twins.where, self._bystanders.where(scene)))
 
     def _prior(self, carried: Floats, own_motion: Floats) -> Floats:
         settings, held = self._settings, (carried > 0.5).view(np.uint8)
@@ -136,8 +168,9 @@ class Thing:
         """Take the `belief` that is left to the thing, unless that is too little or too unlike it."""
         settings, look, elapsed = self._settings, claim.look, scene.time - self._time
         within, was_absent = belief[look.crop.slices], not self.present
+        within *= ~self._strays(within, claim.likeness)
         mask = within > 0.5
-        area, likeness = int(np.count_nonzero(mask)), _mean_over(claim.likeness, mask)
+        area, likeness = int(np.count_nonzero(mask)), mean_over(claim.likeness, mask)
         self._time = scene.time
         if (
             area < max(settings.area[was_absent] * self._usual_area, _LEAST_CELLS)
@@ -146,24 +179,36 @@ class Thing:
             self.belief = np.zeros_like(belief)
             return
         self.belief, self._seen = belief, scene.time
-        self.score = min(area / self._usual_area, 1) * ramp_of_one(
-            likeness, 0, max(self._usual_likeness, 1e-3)
-        )
-        self._note_rivals(look, within)
+        shown = min(area / self._usual_area, 1)
+        self.score = shown * ramp_of_one(likeness, 0, max(self._usual_likeness, 1e-3))
+        self._note_rivals(claim, within)
         if was_absent:
             return
+        if shown >= settings.whole:
+            self._whole, self._scenery = scene.time, Scenery(scene.frame.cells, belief)
+            self._usual_extent = self._extent
+            self._bystanders.note(scene, belief)
         # Little is learnt from a thing that is partly hidden.
-        wholeness = min(area / self._usual_area, 1) ** 2
-        rate = wholeness * uptake(elapsed, settings.usual_seconds)
+        rate = shown**2 * uptake(elapsed, settings.usual_seconds)
         self._usual_area += rate * (area - self._usual_area)
+        fading = 1 - uptake(elapsed, settings.largest_seconds)
+        self._largest_area = max(self._usual_area, self._largest_area * fading)
         self._usual_likeness += rate * (likeness - self._usual_likeness)
-        self._usual_extent = self._extent if wholeness > 0.7 else self._usual_extent
-        self._learn(scene, look, ramp(belief, *settings.edge), wholeness, elapsed)
+        self._learn(scene, look, ramp(belief, *settings.edge), shown**2, elapsed)
 
-    def _note_rivals(self, look: Look, belief: Floats) -> None:
-        """Salient things beside this one are remembered as not being it, for when they come to touch it."""
-        salient, rivals = look.log_odds > 0, self._rivals[look.crop.slices]
-        rivals[:] = np.maximum(rivals, salient & (_shares_of_parts(salient, belief) < 0.3)) * (1 - belief)
+    def _strays(self, belief: Floats, likeness: Floats) -> Mask:
+        """Parts that have come away from the thing and are less like it, as someone who passed behind it."""
+        parts = Parts(belief > 0.5, int(self._settings.stray_gap * sqrt(self._usual_area)))
+        alike = np.maximum(parts.means(likeness), 0)
+        main = np.argmax(parts.sizes * alike**2)
+        large = parts.sizes > self._settings.stray_size * parts.sizes[main]
+        return (large & (alike < self._settings.stray_likeness * alike[main]))[parts.labels]
+
+    def _note_rivals(self, claim: Claim, belief: Floats) -> None:
+        """A salient body is a rival if little of it is the thing's, or if the rest was one already."""
+        rivals, own = self._rivals[claim.look.crop.slices], self._own(claim.salient, belief)
+        rival = (own < 0.3) | (claim.salient.shares(rivals) > 0.3 * (1 - own) + 0.05)
+        rivals[:] = np.maximum(rivals, rival & (claim.salient.labels > 0)) * (1 - belief)
 
     def _learn(self, scene: Scene, look: Look, mask: Floats, worth: float, elapsed: float) -> None:
         settings, age = self._settings, scene.time - self._began + elapsed
@@ -174,14 +219,3 @@ class Thing:
         background[look.crop.slices] = 1
         rate = worth * uptake(elapsed, settings.colour_seconds, age)
         self._colours.learn(scene.codes, mask, background * (1 - mask), rate)
-
-
-def _mean_over(values: Floats, weights: Floats | NDArray[np.bool_]) -> float:
-    return float((values * weights).sum() / (weights.sum() + 1e-6))
-
-
-def _shares_of_parts(mask: NDArray[np.bool_], values: Floats) -> Doubles:
-    """For each cell of the mask, the mean of `values` over its connected part."""
-    parts = np.asarray(cv2.connectedComponents(mask.view(np.uint8))[1], np.intp)
-    sums, sizes = (np.bincount(parts.reshape(-1), weights) for weights in (values.reshape(-1), None))
-    return (sums / np.maximum(sizes, 1))[parts]

@@ -28,6 +28,8 @@ _BLACK_OFFSET = 8
 class Motion:
     origins: Floats
     """Where each cell was in the previous frame, as (H, W, 2) of x and y."""
+    camera_origins: Floats
+    """The same, had only the camera moved."""
     own: Floats
     """Velocity with the camera's taken off, as (H, W, 2)."""
     evidence: Floats
@@ -85,9 +87,16 @@ class MotionMeter:
         evidence = np.power(speed, self._settings.speed_power, dtype=np.float32) * ramp(
             _pooled(gain), *self._settings.gain
         )
-        origins = self._places + flow * (elapsed / (time - then))
+        origins, camera_origins = (self._places + one * (elapsed / (time - then)) for one in (flow, camera))
         lap("subject/camera")
-        return Motion(origins, own, evidence, _pooled(flow_error), self._background.speed(camera) / units)
+        return Motion(
+            origins,
+            camera_origins,
+            own,
+            evidence,
+            _pooled(flow_error),
+            self._background.speed(camera) / units,
+        )
 
     def _errors(self, grey: Bytes, earlier: Bytes, camera: Floats, flow: Floats) -> list[Floats]:
         """How badly rest, the camera's field and the flow predict each cell, exposure aside."""
