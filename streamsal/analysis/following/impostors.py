@@ -18,6 +18,8 @@ _CHANGE = 3, 10
 _NEIGHBOURS = np.ones((3, 3), np.uint8)
 _INTERVAL, _PALETTES = 0.3, 24
 """The seconds between looks for bystanders, and how many sightings are remembered."""
+_TWIN = 0.8
+"""Colours that are this alike do not tell a bystander from the thing."""
 _HABIT = 0.2
 """By how much likeness may change before what was a bystander in the last frame is no longer one."""
 _LEAST_CELLS = 20
@@ -74,7 +76,8 @@ class Bystanders:
             self._time, own = scene.time, thing > 0.5
             self._found[:] = False
             self._its.append(_palette(scene, own))
-            self._theirs += (_palette(scene, one & ~own) for one in _subjects(scene) if own[one].mean() < 0.3)
+            palettes = (_palette(scene, one & ~own) for one in _subjects(scene) if own[one].mean() < 0.3)
+            self._theirs += (palette for palette in palettes if palette @ self._its[-1] < _TWIN)
 
     def where(self, scene: Scene) -> Mask:
         """The subjects that look more like a bystander than like the thing."""
