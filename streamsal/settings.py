@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Address = str | int | os.PathLike[str]
 MethodName = Literal["fpisa", "pisa", "sbd", "net"]
 ViewName = Literal["overlay", "map", "outline", "spotlight", "cutout", "split"]
-ModeName = Literal["crop", "pad", "warp"]
+ModeName = Literal["crop", "pad", "warp", "stack", "auto"]
 Transport = Literal["tcp", "udp"]
 
 WHOLE_OUTLINE_VIEWS = ("cutout",)
@@ -27,6 +27,7 @@ MOST_PIXELS = 250_000_000
 TOO_LARGE = f"larger than the limit of {MOST_PIXELS // 10**6} megapixels"
 MOST_FOLLOWED = 200
 """Each followed thing has a label of eight bits."""
+MOST_ZOOM = 10
 MOST_THREADS = 16
 """The most that are used unasked. Beyond this, FFmpeg's codecs gain memory and no speed."""
 
@@ -270,6 +271,9 @@ class ReframeSettings:
     aspect: Fraction | None = None
     size: tuple[int, int] | None = None
     mode: ModeName = "crop"
+    zoom: float = 1.0
+    """How many times the window may close in."""
+    no_faces: bool = False
     split: bool = False
     """Show the window on the source, beside the result."""
     from_crops: Path | None = None
@@ -278,6 +282,11 @@ class ReframeSettings:
         require(
             self.aspect is None or 1 / 100 <= self.aspect <= 100,
             "The aspect ratio must be from 1:100 to 100:1.",
+        )
+        require(1 <= self.zoom <= MOST_ZOOM, f"The zoom must be from 1 to {MOST_ZOOM}.")
+        require(
+            self.zoom == 1 or self.mode not in ("pad", "warp"),
+            f"--zoom does not work with --mode {self.mode}.",
         )
         if self.aspect and self.size:
             width, height = self.size
@@ -328,8 +337,8 @@ class BatchSettings:
     scheduler: str | None = None
 
     def __post_init__(self) -> None:
-        shaped = "retarget" not in self.products or self.job.reframing.ratio
-        require(shaped, "--write retarget needs a shape, as in --aspect 9:16.")
+        shaped = "retarget" not in self.products or self.job.reframing.ratio or self.job.reframing.zoom > 1
+        require(shaped, "--write retarget needs a shape, as in --aspect 9:16, or --zoom.")
         format = self.job.annotation.format
         require(
             "dataset" not in self.products or format in (None, *DATASET_FORMATS),

@@ -16,9 +16,10 @@ from streamsal.cli.signals import stopping_by_signal
 from streamsal.cli.status import DAMAGED, DONE
 from streamsal.cli.terminal import console, plain_table, say
 from streamsal.jobs.session import Job, perform
-from streamsal.pipeline.report import Report
+from streamsal.pipeline.report import Report, Shots
 from streamsal.settings import JobSettings
 
+_MOST_LISTED = 12
 _PLAIN_SECONDS = 10
 """How often progress is printed where there is no terminal to redraw."""
 
@@ -103,6 +104,14 @@ def _showing(report: Report) -> Iterator[None]:
         finished.set()
 
 
+def _shots_line(shots: Shots) -> str:
+    numbers = ", ".join(map(str, shots.doubtful[:_MOST_LISTED])) + ", …" * (
+        len(shots.doubtful) > _MOST_LISTED
+    )
+    counts = f"{shots.count} shot{'s' * (shots.count != 1)}, {len(shots.doubtful)} doubtful"
+    return f"{counts} (shot {numbers})" if numbers else counts
+
+
 def _warn(text: str) -> None:
     say(f"Warning: {text}", "yellow")
 
@@ -121,6 +130,8 @@ def watch(job: Job, settings: JobSettings, *, quiet: bool) -> int:
         if report.frames > 1:
             console.print(stage_table(report))
             say(f"{report.frames} frames, {_counts(report)}", "bold")
+        if report.shots and report.shots.count:
+            say(_shots_line(report.shots), "bold")
         for path in written:
             say(f"Wrote {path}", "green")
     if damage := report.status().damage:

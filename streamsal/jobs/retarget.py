@@ -1,128 +1,164 @@
 """`retarget`: plan from one pass over the video, and render in a second."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
-from typing import cast
-
-import numpy as np
+from collections.abc import Iterable, Iterator
+from math import inf
+from typing import NamedTuple, cast
 
 from streamsal.analysis.analyser import Analyser
+from streamsal.analysis.following.follower import Follower
 from streamsal.errors import require
-from streamsal.image.drawing import Rendered, side_by_side_size
+from streamsal.image.drawing import side_by_side_size
 from streamsal.image.picture import Box
-from streamsal.image.transparency import as_picture, without_grey
 from streamsal.jobs.feed import Feed
+from streamsal.jobs.painter import Painter
 from streamsal.jobs.session import Session
-from streamsal.pipeline.timing import lap
-from streamsal.reframing.crop import plan_crop
+from streamsal.jobs.steering import steered
+from streamsal.pipeline.report import Shots
 from streamsal.reframing.edited import EditedPath
-from streamsal.reframing.framing import Framed, beside_source, natural_size, reframed
+from streamsal.reframing.framing import Choice, Framed, Framing, natural_size
 from streamsal.reframing.live import LiveFramer
-from streamsal.reframing.pad import plan_pad
-from streamsal.reframing.profiles import Survey
-from streamsal.reframing.warp import plan_warp
+from streamsal.reframing.planner import planned
+from streamsal.reframing.pointing import Pointing
+from streamsal.reframing.survey import Survey
 from streamsal.sinks.crops import CropsOutput
-from streamsal.sinks.preview.window import Drag
 from streamsal.sinks.rendered import ViewOutput
 from streamsal.sinks.sink import Context, DrawnSink, Sink
 from streamsal.sinks.staging import write_errors_explained
+from streamsal.sources.description import SourceFrame
+from streamsal.tracking.frame import Frame
 
-PLANNERS = {"crop": plan_crop, "pad": plan_pad, "warp": plan_warp}
+_NO_SHAPE = "Say what shape to make, as in --aspect 9:16, or add --zoom."
 
 
-@dataclass
-class _Painter:
-    """Draws framed frames, for the output and for the window."""
+class _Line(NamedTuple):
+    """What is planned for a frame."""
 
-    size: tuple[int, int]
-    split: bool
-    transparent: bool = False
-    help = "v view"
-    status = ""
-
-    def press(self, key: str) -> None:
-        self.split ^= key == "v"
-
-    def point(self, item: Framed, drag: Drag) -> None:
-        pass
-
-    def draw(self, item: Framed, /, *, paused: bool = False) -> Rendered:
-        picture = reframed(item.source.picture, item.framing, self.size)
-        alpha = None
-        if self.split:
-            picture = beside_source(item.source.picture, item.framing, picture)
-        elif self.transparent:
-            own = item.source.alpha
-            alpha = np.full(self.size[::-1], 255, np.uint8)
-            if own is not None:
-                alpha = reframed(as_picture(own), item.framing, self.size, fill_brightness=1).planes[0]
-                picture = without_grey(picture, alpha)
-        lap("reframe")
-        return Rendered(picture, alpha)
-
-    def close(self) -> None:
-        pass
+    number: int
+    time: float
+    framing: Framing
+    choice: Choice
 
 
 def retarget(session: Session) -> None:
     settings, reframing = session.settings, session.settings.reframing
-    crops = cast(CropsOutput | None, session.outputs.get("crops"))
-    require(reframing.ratio or reframing.from_crops, "Say what shape to make, as in --aspect 9:16.")
+    require(reframing.ratio or reframing.from_crops or reframing.zoom > 1, _NO_SHAPE)
     require(
-        reframing.mode != "warp" or not (crops or reframing.from_crops),
-        "A warp keeps the whole picture, so it has no crop path. Choose crop or pad.",
+        reframing.mode != "warp"
+        or not (session.outputs.keys() & {"crops", "review"} or reframing.from_crops),
+        "A warp keeps the whole picture, so it has no crop path and no review. Choose another mode.",
     )
     edited = EditedPath(reframing.from_crops) if reframing.from_crops else None
-    feed, analyser = session.open(), Analyser(settings.analysis, ignore=settings.steering.ignore)
-    settings.steering.check(feed.info.width, feed.info.height)
-    video = cast(ViewOutput | None, session.outputs.get("output")) or session.default_output(
-        feed.info, "retarget"
-    )
-    if video:
-        session.rehearse(
-            feed.info, video, reframing.size or natural_size(feed.info.first_content, reframing.ratio or 1)
+    feed = session.open()
+    with steered(settings, feed.info, session.report.note) as follower:
+        _Retargeting(session, feed, follower, edited).perform()
+
+
+class _Retargeting:
+    def __init__(self, session: Session, feed: Feed, follower: Follower, edited: EditedPath | None) -> None:
+        self._session, self._feed, self._follower, self._edited = session, feed, follower, edited
+        self._settings, source = session.settings.reframing, feed.info
+        if edited:
+            edited.fit_to(source)
+        aspect = self._settings.ratio or (edited and edited.aspect)
+        require(aspect or self._settings.zoom > 1, _NO_SHAPE)
+        self._aspect = aspect or source.first_content.width / source.first_content.height
+        self._video = cast(ViewOutput | None, session.outputs.get("output")) or session.default_output(
+            source, "retarget"
+        )
+        if self._video:
+            session.rehearse(source, self._video, self._size(source.first_content))
+        self._shots = session.report.shots = Shots()
+
+    def _size(self, content: Box) -> tuple[int, int]:
+        content = (self._edited and self._edited.own_content) or content
+        return self._settings.size or natural_size(content, self._aspect)
+
+    def _analysed(self, feed: Feed, follower: Follower | None) -> Iterator[Frame]:
+        settings = self._session.settings
+        analyser = Analyser(settings.analysis, ignore=settings.steering.ignore, follower=follower)
+        return feed.analysed(lambda: analyser)
+
+    def perform(self) -> None:
+        session, feed, edited, source = self._session, self._feed, self._edited, self._feed.info
+        if edited and (not source.local or (edited.is_complete and "review" not in session.outputs)):
+            items = self._as_edited(edited)
+        elif not source.local:  # It can be read only once.
+            items = map(LiveFramer(self._settings, self._aspect).framed, self._analysed(feed, self._follower))
+        else:
+            return self._in_two_passes()
+        return self._render(feed, items, source.first_content, source.transparent)
+
+    def _as_edited(self, edited: EditedPath) -> Iterator[Framed]:
+        once = "This source can be read only once, so its cuts are not known in time"
+        require(edited.is_explicit, f'{once}. Give "frame" and whole windows on every line of the path.')
+        if edited.has_gaps:
+            self._session.report.note(f"{once}, and the window moves from keyframe to keyframe across them.")
+        self._follower.take_due(inf)
+        return (
+            Framed(frame, edited.framing(frame.index), Choice(frame.shot.number + 1, "edited"))
+            for frame in self._feed.decoded()
         )
 
-    ratio, transparent = reframing.ratio or 1, feed.info.transparent
-    if edited:
-        width, height = edited.usual_size
-        content, ratio = Box(0, 0, round(width), round(height)), reframing.ratio or width / height
-        items = _as_edited(feed, edited)
-    elif not feed.info.local:  # It can be read only once.
-        framer, content = LiveFramer(reframing.mode, ratio), feed.info.first_content
-        items = (Framed(frame.source, framer.framing(frame)) for frame in feed.analysed(lambda: analyser))
-    else:
-        survey = Survey(ratio)
-        session.deliver(feed, feed.analysed(lambda: analyser), [survey], "Analysing", last=False)
-        framings = chain.from_iterable(map(PLANNERS[reframing.mode], survey.shots))
-        if crops and not (video or settings.show):
+    def _in_two_passes(self) -> None:
+        session, feed, reading = self._session, self._feed, self._session.settings.reading
+        if self._edited and (part := self._edited.part_to_survey(reading)) != reading:
+            feed = session.open(part)
+        survey = session.attach(feed.info, self._survey)
+        session.deliver(feed, self._analysed(feed, None), [survey], "Analysing", last=False)
+        survey.end_shot()
+        lines = self._lines(survey)
+        if session.outputs.keys() == {"crops"} and feed is self._feed and not session.settings.show:
             with write_errors_explained():
-                session.attach(feed.info, crops.open).write_path(survey.numbers, survey.times, framings)
+                crops = session.attach(feed.info, cast(CropsOutput, session.outputs["crops"]).open)
+                for line in lines:
+                    crops.write_line(*line)
+                    self._shots.add(line.choice.shot, line.choice.doubtful)
             return
-        feed, transparent = session.open(), survey.transparent
-        content, items = survey.usual_content, map(Framed, feed.decoded(), framings)
+        feed = session.open()
+        self._render(feed, _paired(feed.decoded(), lines), survey.usual_content, survey.transparent)
 
-    source, size = feed.info, reframing.size or natural_size(content, ratio)
-    sinks = (
-        [session.attach_window(source, _Painter(size, reframing.split))]
-        if session.shows_window(source)
-        else []
-    )
-    if video:
-        sinks.append(session.attach(source, lambda context: _rendering(video, context, size, transparent)))
-    if crops:
-        sinks.append(session.attach(source, crops.open))
-    session.deliver(feed, items, sinks, "Rendering")
+    def _survey(self, context: Context) -> Survey:
+        pointing = Pointing(self._follower, context.note, context.stop) if self._follower.unreached else None
+        return Survey(self._settings, self._aspect, pointing)
+
+    def _lines(self, survey: Survey) -> Iterator[_Line]:
+        edited = self._edited
+        keyframes = edited.divided(survey.shots, self._session.report.note) if edited else []
+        for number, shot in enumerate(survey.shots, 1):
+            choice, framings = planned(number, shot, self._settings)
+            if edited and len(keys := keyframes[number - 1]):
+                choice, framings = Choice(number, "edited"), edited.mended(keys, shot, framings)
+            for index, time, framing in zip(shot.numbers, shot.profile.times.tolist(), framings, strict=True):
+                yield _Line(index, time, framing, choice)
+
+    def _render(self, feed: Feed, items: Iterable[Framed], content: Box, transparent: bool) -> None:
+        session, source, size, video = self._session, feed.info, self._size(content), self._video
+        sinks: list[Sink[Framed]] = []
+        if session.shows_window(source):
+            sinks.append(session.attach_window(source, Painter(size, self._settings.split)))
+        if video:
+            sinks.append(
+                session.attach(source, lambda context: _rendering(video, context, size, transparent))
+            )
+        sinks += [session.attach(source, one.open) for one in session.outputs.values() if one is not video]
+        session.deliver(feed, map(self._counted, items), sinks, "Rendering")
+
+    def _counted(self, item: Framed) -> Framed:
+        self._shots.add(item.choice.shot, item.choice.doubtful)
+        return item
+
+
+def _paired(frames: Iterator[SourceFrame], lines: Iterator[_Line]) -> Iterator[Framed]:
+    """The plan may begin earlier and end later than the frames."""
+    line = next(lines)
+    for frame in frames:
+        while line.number < frame.index and (following := next(lines, None)):
+            line = following
+        yield Framed(frame, line.framing, line.choice)
 
 
 def _rendering(video: ViewOutput, context: Context, size: tuple[int, int], transparent: bool) -> Sink[Framed]:
     source, split = context.source, context.settings.reframing.split
     whole = side_by_side_size((source.width, source.height), size) if split else size
     writer = video.writer(context, whole, transparent=transparent and not split)
-    return DrawnSink(_Painter(size, split, writer.transparent and transparent).draw, writer)
-
-
-def _as_edited(feed: Feed, edited: EditedPath) -> Iterator[Framed]:
-    for frame in feed.decoded():
-        yield Framed(frame, edited.framing(frame.index, frame.picture.width, frame.picture.height))
+    return DrawnSink(Painter(size, split, writer.transparent and transparent).draw, writer)

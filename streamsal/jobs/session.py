@@ -12,7 +12,7 @@ from streamsal.jobs.feed import Feed
 from streamsal.pipeline.report import Report
 from streamsal.pipeline.stopping import Stop
 from streamsal.pipeline.timing import recording
-from streamsal.settings import JobSettings
+from streamsal.settings import JobSettings, ReadSettings
 from streamsal.sinks.preview.player import Controls, Preview
 from streamsal.sinks.rendered import ViewOutput
 from streamsal.sinks.sink import Context, Item, Sink, checked_outputs
@@ -45,9 +45,11 @@ class Session:
         self._ending = Ending()
         self.outputs = checked_outputs(settings, staging)
 
-    def open(self) -> Feed:
-        """Open the source, for one pass."""
-        feed = self._parts.enter_context(Feed(self.settings.source, self.settings.reading, self._stop))
+    def open(self, part: ReadSettings | None = None) -> Feed:
+        """Open the source, or another `part` of it than was asked for, for one pass."""
+        feed = self._parts.enter_context(
+            Feed(self.settings.source, part or self.settings.reading, self._stop)
+        )
         self._staging.protect(feed.info.pictures)
         for note in feed.info.notes:
             self.report.note(note)

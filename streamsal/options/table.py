@@ -142,11 +142,16 @@ class ShapeOptions(TypedDict, total=False):
     ]
     mode: Annotated[
         ModeName,
-        Option("Move a window, pad with blur, or squeeze the background.", choices=get_args(ModeName)),
+        Option(
+            "One window, padding with blur, a squeezed background, two windows, or the best for each shot.",
+            choices=get_args(ModeName),
+        ),
     ]
 
 
-class SizeOption(TypedDict, total=False):
+class WindowOptions(TypedDict, total=False):
+    zoom: Annotated[float, Option("Let the window close in on its subject, by up to this many times.", "N")]
+    no_faces: Annotated[bool, Option("Go by the map alone, and give faces no priority.")]
     size: Annotated[Size | None, Option("The result's size in pixels.", "WxH", parse=parse_size)]
 
 
@@ -154,6 +159,14 @@ class PathOptions(TypedDict, total=False):
     crops: Annotated[
         PathName | None,
         Option("Write each frame's window as JSON Lines.", "PATH", output="crops:CropsOutput"),
+    ]
+    review: Annotated[
+        PathName | None,
+        Option(
+            "Draw a row for each shot, with its window, into this picture.",
+            "PATH",
+            output="review:ReviewOutput",
+        ),
     ]
     from_crops: Annotated[
         PathName | None, Option("Render the windows of an edited --crops file.", "PATH", parse=Path)
@@ -243,7 +256,7 @@ class RunOptions(RenderedOutputOption, RunKeywords): ...
 
 
 class RetargetKeywords(
-    SizeOption, PathOptions, WatchOptions, MethodOptions, IgnoreOption, SourceOptions, WritingOptions
+    WindowOptions, PathOptions, WatchOptions, MethodOptions, SteeringOptions, SourceOptions, WritingOptions
 ): ...
 
 
@@ -258,7 +271,7 @@ class BatchOptions(
     ViewOptions,
     AnnotationOptions,
     ShapeOptions,
-    SizeOption,
+    WindowOptions,
     FileOptions,
     WritingOptions,
 ): ...

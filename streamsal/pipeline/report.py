@@ -64,6 +64,20 @@ class Status(NamedTuple):
     """A sentence that says what is wrong with it."""
 
 
+class Shots:
+    """The shots that were reframed, and the numbers of those where the choice was close."""
+
+    def __init__(self) -> None:
+        self.count, self._latest = 0, 0
+        self.doubtful: list[int] = []
+
+    def add(self, number: int, doubtful: bool) -> None:
+        """Any frame of a shot may be added, in order."""
+        if number != self._latest:
+            self.count, self._latest = self.count + 1, number
+            self.doubtful += [number] * doubtful
+
+
 class Report:
     """One thread records, and a console may read from another."""
 
@@ -80,6 +94,7 @@ class Report:
         self.latency = Durations()
         """From a frame's last packet being read to its outputs being written."""
         self.stages: dict[str, Durations] = {}
+        self.shots: Shots | None = None
         self.notes: list[str] = []
         self._counted, self._since, self._last = 0, (0.0, 0), 0.0
 

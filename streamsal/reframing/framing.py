@@ -31,6 +31,14 @@ class Framing(NamedTuple):
     width: float
     height: float
     warp: Warp | None = None
+    second: "Framing | None" = None
+    """In a stack, the lower window."""
+
+    @classmethod
+    def around(cls, content: Box, middle: Doubles, size: Doubles) -> "Framing":
+        """From shares of `content`. It is moved in, if it would reach beyond that."""
+        corner = np.clip(middle - size / 2, 0, 1 - size) * content[2:] + content[:2]
+        return cls(*corner.tolist(), *(size * content[2:]).tolist())
 
     @classmethod
     def along(cls, content: Box, axis: int, start: float, length: float) -> "Framing":
@@ -43,6 +51,10 @@ class Framing(NamedTuple):
     def snapped(self) -> "Framing":
         """Moved back to an even pixel, where a held window needs no resampling."""
         return self._replace(x=self.x // 2 * 2, y=self.y // 2 * 2)
+
+    @property
+    def windows(self) -> list["Framing"]:
+        return [self, self.second] if self.second else [self]
 
     @property
     def box(self) -> Box:
@@ -58,9 +70,21 @@ class Framing(NamedTuple):
         return start + length * steps
 
 
+class Choice(NamedTuple):
+    """How a shot is framed."""
+
+    shot: int
+    """Its number, from 1."""
+    mode: str
+    """A mode's name, or "edited"."""
+    doubtful: bool = False
+    """Something that was left out had nearly as good a claim."""
+
+
 class Framed(NamedTuple):
     source: SourceFrame
     framing: Framing
+    choice: Choice
 
 
 def squeezed_axis(content: Box, aspect: float) -> tuple[int, float]:
@@ -69,6 +93,12 @@ def squeezed_axis(content: Box, aspect: float) -> tuple[int, float]:
     if content.width / content.height >= aspect:
         return ACROSS, min(width / content.width, 1)
     return DOWN, min(height / content.height, 1)
+
+
+def largest_window(content: Box, aspect: float) -> Doubles:
+    """Its width and height, as shares of `content`."""
+    axis, share = squeezed_axis(content, aspect)
+    return np.array([share, 1] if axis == ACROSS else [1, share], float)
 
 
 def natural_size(content: Box, aspect: float) -> tuple[int, int]:
@@ -84,6 +114,14 @@ def reframed(
     picture: Picture, framing: Framing, size: tuple[int, int], fill_brightness: float = 0.7
 ) -> Picture:
     """The window at `size`. If it has another shape, a blurred copy fills the rest."""
+    if framing.second and size[1] >= 4:
+        result, upper = Picture.blank(*size, picture.encoding), (size[1] + 2) // 4 * 2
+        for window, top, bottom in (
+            (framing._replace(second=None), 0, upper),
+            (framing.second, upper, size[1]),
+        ):
+            result.paste(reframed(picture, window, (size[0], bottom - top), fill_brightness), 0, top)
+        return result
     aspect = framing.warp.aspect if framing.warp else framing.width / framing.height
     box = fitted_box(aspect, *size)
     inner = Picture.blank(box.width, box.height, picture.encoding)
@@ -102,7 +140,8 @@ def reframed(
 def beside_source(picture: Picture, framing: Framing, result: Picture) -> Picture:
     """The frame with its window drawn on, and the result to its right."""
     both = side_by_side(picture, result)
-    draw_box(Rendered(both), framing.box, YELLOW)
+    for window in framing.windows:
+        draw_box(Rendered(both), window.box, YELLOW)
     return both
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.ndimage import median_filter
 
+from streamsal.kernels.arrays import Floats
 from streamsal.reframing.framing import Framing
 from streamsal.reframing.path import calm_path, knot_of
 from streamsal.reframing.profiles import ShotProfile, extents, has_subject
@@ -15,10 +16,9 @@ _BLIP_SECONDS = 0.25
 """Whatever shows for less than this does not widen the window."""
 
 
-def plan_pad(shot: ShotProfile) -> Iterator[Framing]:
+def plan_pad(shot: ShotProfile, profiles: Floats) -> Iterator[Framing]:
     """The zoom is fixed for the shot. The window moves only if that lets it be clearly narrower."""
-    times, profiles = shot.paced_times, shot.profiles
-    present = has_subject(profiles)
+    times, present = shot.paced_times, has_subject(profiles)
     starts, length = np.full(len(times), (1 - shot.share) / 2), shot.share
     if present.any():
         span = 2 * int(np.searchsorted(times, times[0] + _BLIP_SECONDS)) - 1

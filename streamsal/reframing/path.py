@@ -33,6 +33,10 @@ def knot_of(times: Doubles) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
     return np.asarray(np.rint((times - times[0]) / KNOT_SECONDS), np.intp)
 
 
+def knot_times(times: Doubles) -> Doubles:
+    return times[0] + np.arange(knot_of(times)[-1] + 1) * KNOT_SECONDS
+
+
 def calm_path(times: Doubles, low: Doubles, high: Doubles, travel: float) -> Doubles:
     """Positions from 0 to `travel` at `times`, kept where possible between `low` and `high` at each knot."""
     frame_seconds = float(np.median(np.diff(times))) if len(times) > 1 else KNOT_SECONDS

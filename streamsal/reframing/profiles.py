@@ -1,7 +1,6 @@
 """What the planners keep of a video: for each frame, how much subject lies in each strip."""
 
 from array import array
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -12,9 +11,7 @@ from numpy.typing import NDArray
 from streamsal.analysis.enlarge import Estimate
 from streamsal.image.picture import Box
 from streamsal.kernels.arrays import Doubles, Floats
-from streamsal.pipeline.timing import lap
 from streamsal.reframing.framing import ACROSS, squeezed_axis
-from streamsal.sources.description import Ending
 from streamsal.tracking.frame import Frame
 
 STRIPS = 96
@@ -61,6 +58,7 @@ class ShotProfile:
     content: Box
     aspect: float
     _times: "array[float]" = field(default_factory=lambda: array("d"))
+    _paced: "array[float]" = field(default_factory=lambda: array("d"))
     _levels: bytearray = field(default_factory=bytearray)
 
     @property
@@ -79,7 +77,7 @@ class ShotProfile:
     @property
     def paced_times(self) -> Doubles:
         """The times with long pauses cut short, so that planning costs what the frames do at any rate."""
-        return np.r_[0, np.minimum(np.diff(self._times), _LONGEST_INTERVAL).cumsum()]
+        return np.array(self._paced)
 
     @property
     def profiles(self) -> Floats:
@@ -88,48 +86,15 @@ class ShotProfile:
 
     @property
     def empty(self) -> bool:
-        return not any(self._levels)
+        return self._levels.count(0) == len(self._levels)
 
-    def add(self, frame: Frame) -> None:
+    def add(self, frame: Frame) -> float:
+        """Returns the frame's paced time."""
+        pause = min(frame.time - self._times[-1], _LONGEST_INTERVAL) if self._times else 0
+        self._paced.append(sum(self._paced[-1:]) + pause)
         self._times.append(frame.time)
         # Roots keep a small subject's few levels apart.
         self._levels += (
             np.rint(255 * np.sqrt(profile_of(frame.estimate, self.axis))).astype(np.uint8).tobytes()
         )
-
-
-class Survey:
-    """A sink that gathers a video's shots."""
-
-    def __init__(self, aspect: float) -> None:
-        self._aspect = aspect
-        self.shots: list[ShotProfile] = []
-        self.numbers = array("q")
-        """Of the frames. An unreadable picture leaves a gap."""
-        self.transparent = False
-
-    def write(self, frame: Frame) -> None:
-        estimate = frame.estimate
-        shot = self.shots[-1] if self.shots else None
-        # A fade from black ends in a cut, but has no framing of its own to jump from.
-        if shot is None or (estimate.cut and not shot.empty) or estimate.content != shot.content:
-            self.shots.append(ShotProfile(estimate.content, self._aspect))
-        self.shots[-1].add(frame)
-        self.numbers.append(frame.index)
-        self.transparent |= frame.source.alpha is not None
-        lap("profile")
-
-    def close(self, ending: Ending) -> None:
-        pass
-
-    @property
-    def times(self) -> Doubles:
-        return np.concatenate([shot.times for shot in self.shots])
-
-    @property
-    def usual_content(self) -> Box:
-        """The picture between the black bars that most frames have."""
-        frames: Counter[Box] = Counter()
-        for shot in self.shots:
-            frames[shot.content] += len(shot.times)
-        return frames.most_common(1)[0][0]
+        return self._paced[-1]

@@ -39,12 +39,12 @@ def warped_framing(content: Box, aspect: float, importance: Floats, scale: float
     )
 
 
-def plan_warp(shot: ShotProfile) -> Iterator[Framing]:
+def plan_warp(shot: ShotProfile, profiles: Floats) -> Iterator[Framing]:
     """Protection begins before a subject arrives and fades after it. The scale is fixed for the shot."""
     times = shot.paced_times
     frames = max(int(np.searchsorted(times, times[0] + _SETTLING_SECONDS)), 1)
     # A light smoothing first, so that a blip is not held.
-    importance = importance_of(gaussian_filter1d(shot.profiles, frames / 6, axis=0))
+    importance = importance_of(gaussian_filter1d(profiles, frames / 6, axis=0))
     importance = gaussian_filter1d(maximum_filter1d(importance, 3 * frames, axis=0), frames, axis=0)
     scale = largest_scale(importance, shot.share)
     for row in importance:

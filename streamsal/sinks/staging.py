@@ -65,6 +65,10 @@ class Staging:
         self.all.append(staged)
         return staged
 
+    def check(self, path: Path) -> None:
+        """Refuse now what `add` would refuse later."""
+        self.all.remove(self.add(path))
+
     def protect(self, inputs: Iterable[Path]) -> None:
         """Check the outputs against more inputs, such as a folder's frames."""
         self._inputs += inputs

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import NamedTuple
 
 from streamsal.analysis.following.group import Followed, Group
@@ -86,15 +87,14 @@ class Follower:
                 self._group.join(group)
             self._group = self._group or group
 
+    def take_due(self, until: float) -> dict[int, Place]:
+        """The places of a frame that shows `until` that time, by their numbers. They no longer wait."""
+        due = [number for number, place in self._waiting.items() if (place.time or -inf) < until - _TOLERANCE]
+        return {number: self._waiting.pop(number) for number in due}
+
     def _begin_those_due(self, scene: Scene, until: float) -> None:
-        due = {
-            number: place
-            for number, place in self._waiting.items()
-            if place.time is None or place.time < until - _TOLERANCE
-        }
-        if not due:
+        if not (due := self.take_due(until)):
             return
-        self._waiting = {number: place for number, place in self._waiting.items() if number not in due}
         self._group, picture = self._group or Group(self.settings, scene), scene.frame.picture
         places = {number: place.in_pixels(picture.width, picture.height) for number, place in due.items()}
         for number in self._group.add(places):

@@ -26,10 +26,10 @@ _SIZES_KEPT = 8
 
 
 @lru_cache(64)
-def input_size(width: int, height: int) -> tuple[int, int]:
-    """The input nearest in shape to a picture, among those of nearly the usual area and no more."""
+def input_size(width: int, height: int, blocks: int = _FRAME_BLOCKS) -> tuple[int, int]:
+    """The input nearest in shape to a picture, among those of nearly that many `blocks` and no more."""
     sides = product(range(2, _FRAME_BLOCKS), repeat=2)
-    fitting = (pair for pair in sides if 0.8 * _FRAME_BLOCKS < pair[0] * pair[1] <= _FRAME_BLOCKS)
+    fitting = (pair for pair in sides if 0.8 * blocks < pair[0] * pair[1] <= blocks)
     across, down = min(fitting, key=lambda pair: abs(log(pair[0] / pair[1] * height / width)))
     return across * _STRIDE, down * _STRIDE
 
