@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Unpack
 
@@ -21,7 +21,7 @@ from streamsal.kernels.arrays import Bytes
 from streamsal.options import table
 from streamsal.options.convert import job_settings, listing_keywords
 from streamsal.options.parsing import Places, parse_places
-from streamsal.settings import MOST_PIXELS, AnalysisSettings, SteeringSettings
+from streamsal.settings import MOST_PIXELS, AnalysisSettings
 from streamsal.tracking.objects import Sightings, TrackedObject
 from streamsal.tracking.tracker import Tracker
 
@@ -71,10 +71,14 @@ class Detector:
 
     def follow(self, places: Places) -> None:
         """Follow what is at these places too, from their times or from the next frame."""
-        self._follower.add(SteeringSettings(follow=parse_places(places)).follow)
+        steering = replace(self._settings.steering, follow=parse_places(places))
+        if self._latest:
+            steering.check(self._latest.picture.width, self._latest.picture.height)
+        self._follower.add(steering.follow)
 
     def let_go(self) -> None:
-        """Stop following, from the next frame on."""
+        """Stop following, from the next frame on. Places whose time has not come are dropped."""
+        self._follower.take_due(math.inf)
         self._follower.order(None)
 
     @property
@@ -111,6 +115,7 @@ class Detector:
             self._settings.steering.check(picture.width, picture.height)
             if self._latest:
                 self.reset()
+            self._follower.refuse_places_outside(picture.width, picture.height)
         elapsed = time - self._given if time is not None and self._given is not None else _ASSUMED_INTERVAL
         if self._latest:
             self._time += max(float(elapsed), 1e-3)

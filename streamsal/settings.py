@@ -208,7 +208,7 @@ class SteeringSettings:
             )
             if place.time is not None:
                 require(place.time >= first, f"{place} is before the start, at {first:g} s.")
-                require(place.time < end, f"{place} is past the end, at {end:.2f} s.")
+                require(place.time < end, f"{place} is past the end of what is read, at {end:.2f} s.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -245,6 +245,7 @@ class AnnotationSettings:
     """The saliency at which an object begins, as a share of the maximum or from 2 to 255."""
     min_area: float = 0.002
     """The smallest object, as a share of the frame or, from 1 up, in pixels."""
+    min_score: float = 0.0
     every: int = 1
     format: str | None = None
     """One of `FORMATS` or `YOLO_FORMATS`, or None to go by the file's name."""
@@ -256,6 +257,7 @@ class AnnotationSettings:
         )
         require(0 < self.threshold <= 255, "The threshold must be above 0, and at most 1 (or 255).")
         require(self.min_area >= 0, "The smallest area cannot be negative.")
+        require(0 <= self.min_score <= 1, "The lowest score must be from 0 to 1.")
         require(is_count(self.every), "--every must be a whole number, at least 1.")
 
     @property

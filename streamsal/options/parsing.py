@@ -79,6 +79,11 @@ def _parse_place(place: object) -> Place:
         len(lengths) in (2, 4) and finite and all(one.value > 0 for one in lengths[2:]),
         _NOT_A_PLACE.format(text),
     )
+    fractions = [one for one in lengths if 0 < one.value < 1]
+    require(
+        not fractions or any(one.percent or one.value > 1 for one in lengths),
+        f"{text!r} would be less than a pixel. For shares of the frame use %, as in 75%,40%.",
+    )
     return Place(lengths, parse_seconds(when) if timed else None)
 
 

@@ -122,6 +122,7 @@ class ObjectOptions(TypedDict, total=False):
     min_area: Annotated[
         float, Option("The smallest object: a share of the frame, or from 1 up in pixels.", "AREA")
     ]
+    min_score: Annotated[float, Option("Leave out objects whose score is lower.", "0..1")]
 
 
 class AnnotationOptions(ObjectOptions, total=False):

@@ -10,7 +10,7 @@ from streamsal.sinks.annotations.yolo import labels_of
 from streamsal.sinks.frames import FRAMES
 from streamsal.sinks.pictures import FolderSink
 from streamsal.sinks.sink import Context, Output, Sink
-from streamsal.sinks.staged import StagedPath, stamp_of
+from streamsal.sinks.staged import StagedPath, digest_of
 from streamsal.sinks.staging import Staging
 from streamsal.sources.description import Ending
 from streamsal.tracking.frame import Frame
@@ -19,7 +19,7 @@ from streamsal.tracking.frame import Frame
 class ShareOutput(Output[Frame]):
     """`name` is that of the index, and without its ending that of the folder.
 
-    The index has a line of COCO's entries for each picture, and a last one with each file's stamp.
+    The index has a line of COCO's entries for each picture, and a last one with each file's digest.
     """
 
     needs_objects = True
@@ -54,5 +54,5 @@ class _Share:
     def close(self, ending: Ending) -> None:
         with self._index:
             self._pictures.close(ending)
-            stamps = {path.name: stamp_of(path) for path in sorted(self._pictures.folder.iterdir())}
-            print(json.dumps({"files": stamps}), file=self._index)
+            digests = {path.name: digest_of(path) for path in sorted(self._pictures.folder.iterdir())}
+            print(json.dumps({"files": digests}), file=self._index)

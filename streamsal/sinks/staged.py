@@ -7,6 +7,7 @@ import shutil
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from hashlib import file_digest
 from pathlib import Path
 
 
@@ -148,6 +149,11 @@ def stamp_of(path: Path) -> list[int]:
     """Size and time of change, which a rename keeps."""
     status = path.stat()
     return [status.st_size, status.st_mtime_ns]
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return file_digest(file, "sha256").hexdigest()
 
 
 def _prefix(target: Path, word: str) -> str:

@@ -134,7 +134,7 @@ class Tracker:
         found = [
             Sighting(track.id, label, round(score, 4))
             for label, (track, score) in enumerate(seen.tracks, 1)
-            if track.id
+            if track.id and score >= self._settings.min_score
         ]
         return Sightings(seen.labels, found, seen.estimate.content, self._settings.level)
 

@@ -80,12 +80,32 @@ def test_a_thing_that_leaves_is_not_found_in_a_bystander_with_some_of_its_colour
 
 
 @pytest.mark.parametrize(("away", "returns"), [(45, True), (90, False)])
-def test_a_thing_that_leaves_is_awaited_for_two_seconds(away, returns):
+def test_a_thing_that_leaves_is_awaited_for_two_seconds(away, returns, recwarn):
     path = np.interp(np.arange(away + 40), [0, 15, 15 + away, 30 + away], [0.7, 1.1, 1.1, 0.7])
     images, masks = film((RED, lambda at: (path[at], 0.4)), (BLUE, lambda _: (0.3, 0.6)), count=len(path))
     found = objects_in(images, follow="70%,40%")
     assert not any(found[16 : 15 + away])
     assert overlap(255 * found[-1][1], masks[-1][0]) > 0.8 if returns else not found[-1]
+    assert any("did not come back" in str(one.message) for one in recwarn) != returns
+
+
+@pytest.mark.filterwarnings("ignore:Followed thing")
+@pytest.mark.parametrize(("place", "identity"), [("70%,40%@4.9", 1), ("30%,60%@4.9", 2)])
+def test_pointing_at_a_lost_thing_gives_it_its_identity_again(place, identity):
+    path = np.interp(np.arange(130), [0, 15, 105, 120], [0.7, 1.1, 1.1, 0.7])
+    images, _ = film((RED, lambda at: (path[at], 0.4)), (BLUE, lambda _: (0.3, 0.6)), count=len(path))
+    assert [*objects_in(images, follow=["70%,40%", place])[-1]] == [identity]
+
+
+def test_a_still_thing_keeps_its_thin_parts():
+    image = backdrop()
+    cv2.ellipse(image, (160, 50), (36, 14), 0, 0, 360, (230, 230, 230), -1)
+    for start, end in (((160, 50), (160, 130)), ((160, 130), (140, 145)), ((160, 130), (180, 145))):
+        cv2.line(image, start, end, (60, 70, 90), 4)
+    detector = streamsal.Detector(follow="120,32,80,118")
+    first, *_, last = map(detector, noisy([image] * 50))
+    assert first[100:150].max() > 128
+    assert overlap(last, first >= 128) > 0.9
 
 
 def test_following_lasts_from_its_time_to_the_end_of_the_shot():
@@ -124,16 +144,32 @@ def test_a_detector_can_be_steered_while_it_runs(raw):
     assert detector(images[8])[72, 224] > 128
 
 
+@pytest.mark.parametrize("frames_before", [0, 1])
+def test_a_place_that_is_refused_or_let_go_leaves_no_trace(frames_before):
+    image, detector = disc_scene((0.7, 0.4)), streamsal.Detector()
+    for _ in range(frames_before):
+        detector(image)
+    with pytest.raises(streamsal.UsageError, match="outside the frame"):
+        detector.follow((900, 10))
+        assert not frames_before
+        detector(image)
+    detector.follow((20, 150))
+    detector.let_go()
+    assert detector(image)[72, 224] > 128
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
         ("--follow 321,10", "outside the frame, which is 320x180"),
         ("--follow 50%,101%", "outside the frame"),
-        ("--follow 10,10@1.5", "past the end, at 1.00 s"),
+        ("--follow 10,10@1.5", "past the end of what is read, at 1.00 s"),
         ("--follow 10,10@0.5 --duration 0.3", "past the end"),
         ("--follow 10,10@0.5 --max-frames 5", "past the end"),
         ("--follow 10,10@0.1 --start 0.5", "before the start"),
         ("--follow 10,10,5", "not a place"),
+        ("--follow 0.69,0.72", "use %"),
+        ("--ignore 0,0.9,1,0.1", "use %"),
         ("--follow nan,10", "not a place"),
         ("--follow 10,10,0,5", "not a place"),
         ("--follow 10,10@soon", "not a time"),

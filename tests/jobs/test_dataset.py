@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import threading
+from collections import Counter
 from pathlib import Path
 
 import cv2
@@ -121,6 +122,61 @@ def test_copies_of_a_video_stay_in_one_part():
     with pytest.warns(UserWarning, match="no validation part"):
         made()
     assert {path.parent.name for path in files("*.jpg")} == {"train"}
+
+
+def test_a_renamed_video_stays_in_its_part(videos):
+    made()
+    for number, name in enumerate(NAMES):
+        Path("in", name).rename(f"in/{number}.mp4")
+    made()
+    assert len(files("val/*.jpg")) == 2 * len({path.read_bytes() for path in files("val/*.jpg")})
+    assert Counter(path.parent.name for path in files("*-00000000.jpg")) == {"train": 8, "val": 2}
+
+
+@pytest.mark.parametrize("product", ["dataset", "overlay"])
+def test_another_folders_video_of_the_same_name_replaces_nothing(cli, product):
+    for day, count in (("first", 3), ("second", 4)):
+        Path(day).mkdir()
+        write_video(f"{day}/clip.mp4", moving_disc(count))
+    options = ["-o", "out", "--write", product]
+    cli("batch", "first", *options)
+    before = files()
+    assert "Rename one of the two" in cli("batch", "second", *options, status=1)
+    assert files() == before
+    shutil.copytree("first", "copy", copy_function=shutil.copy)
+    cli("batch", "copy", *options)
+    assert "1 done" in cli("batch", "second", *options, "--overwrite")
+
+
+def test_a_copied_data_set_can_be_carried_on(videos):
+    made()
+    Path("out").rename("original")
+    shutil.copytree("original", "out", copy_function=shutil.copy)
+    assert (made(), made(every=20)) == ({"skipped"}, {"done"})
+
+
+def test_a_corrected_data_set_takes_a_new_label_and_refuses_a_new_format(videos):
+    made()
+    min(files("*.txt")).write_text("")
+    assert made(label="disc") == {"skipped"}
+    assert "disc" in Path("out/data.yaml").read_text()
+    before = files()
+    with pytest.raises(streamsal.OutputError, match="has been edited"):
+        made(format="yolo-seg")
+    Path("in/a.mp4").unlink()
+    with pytest.raises(streamsal.OutputError, match="not among the inputs"):
+        made(format="coco")
+    assert files() == before
+    made(format="coco", overwrite=True)
+    assert (len(files("*.jpg")), files("*.txt")) == (13, {})
+
+
+def test_objects_under_the_lowest_score_are_left_out(videos):
+    with pytest.warns(UserWarning, match="no objects"):
+        made(min_score=1)
+    assert {path.read_text() for path in files("*.txt")} == {""}
+    made(min_score=0.3)
+    assert all(path.read_text() for path in files("*.txt"))
 
 
 def test_someone_elses_description_is_not_replaced(cli, videos):

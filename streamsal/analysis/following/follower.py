@@ -41,6 +41,13 @@ class Follower:
         self._waiting |= dict(enumerate(places, self.numbers_given + 1))
         self.numbers_given += len(places)
 
+    def refuse_places_outside(self, width: int, height: int) -> None:
+        """The place that is refused is forgotten, so that the caller can go on."""
+        for number in [*self._waiting]:
+            place = self._waiting.pop(number)
+            place.in_pixels(width, height)
+            self._waiting[number] = place
+
     @property
     def active(self) -> bool:
         return self._group is not None
@@ -65,7 +72,8 @@ class Follower:
         if shot.number != self._shot:
             self._shot, self._group = shot.number, None
         if self._group and not shot.blind:
-            self._group.advance(scene, relit=shot.relit)
+            for number, seen in self._group.advance(scene, relit=shot.relit).items():
+                self._note(f"Followed thing {number} was last seen at {seen:.2f} s, and did not come back.")
         while self._orders:
             self._obey(self._orders.popleft(), scene)
         if not shot.blind:

@@ -73,10 +73,8 @@ class Group:
 
     def _take_in(self, number: int, new: Thing) -> None:
         for earlier, old in self._things.items():
-            if (
-                np.minimum(old.belief, new.belief).sum()
-                > _SAME_THING * np.maximum(old.belief, new.belief).sum()
-            ):
+            shared = np.minimum(old.belief, new.belief).sum() / np.maximum(old.belief, new.belief).sum()
+            if shared > _SAME_THING or old.is_lost_in(self._scene, new.belief):
                 number = earlier
             old.belief = old.belief * (1 - new.belief)
         self._things[number] = new
@@ -94,8 +92,13 @@ class Group:
         corner = np.clip(np.rint((first + last - sides) / 2), 0, grid - sides)
         return Box(*np.r_[corner, sides].astype(int).tolist())
 
-    def advance(self, scene: Scene, *, relit: bool = False) -> None:
-        things = [thing for thing in self._things.values() if not thing.given_up]
+    def advance(self, scene: Scene, *, relit: bool = False) -> dict[int, float]:
+        """Returns when the things that are now given up were last seen, by their numbers."""
+        sought = {number: thing for number, thing in self._things.items() if not thing.given_up}
+        self._advance([*sought.values()], scene, relit=relit)
+        return {number: thing.seen for number, thing in sought.items() if thing.given_up}
+
+    def _advance(self, things: list[Thing], scene: Scene, *, relit: bool) -> None:
         if things and is_repeated(scene.grey, self._scene.grey, scene.time - self._scene.time):
             return
         self._scene = scene

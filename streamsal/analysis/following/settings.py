@@ -24,6 +24,7 @@ class FollowSettings:
     rival_weight: float = 4.0
     rival_seconds: float = 2.0
     impostor_weight: float = 14.0
+    anchor_weight: float = 10.0
     contest_weight: float = 1.0
     """Against a cell that looks more like another followed thing."""
     body_weight: float = 4.0

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from streamsal.analysis.following.anchor import Anchor
 from streamsal.analysis.following.impostors import Bystanders, Scenery, Twins
 from streamsal.analysis.following.likeness import Likeness
 from streamsal.analysis.following.looking import Look, Scene
@@ -27,6 +28,8 @@ from streamsal.kernels.arrays import Floats
 LEAST_PART = 0.05
 """A part smaller than this share of the largest does not widen the crop."""
 _LEAST_CELLS = 2
+_SCRAP = 0.3
+"""Of the largest recent area. A smaller mask may be a scrap that was left behind."""
 _SLOW = 0.1
 """The squared speed at which motion has half its say."""
 _TRUST_SECONDS = 0.12
@@ -51,14 +54,14 @@ class Thing:
 
     def __init__(self, settings: FollowSettings, scene: Scene, belief: Floats) -> None:
         self._settings, self.belief = settings, belief
-        self._began = self._time = self._seen = self._whole = scene.time
+        self._began = self._time = self.seen = self._whole = scene.time
         self._middle, self._extent = bounds(belief >= min(float(belief.max()), 0.5), LEAST_PART)
         self._usual_extent, self._usual_area = self._extent, float(belief.sum())
         self._largest_area = self._usual_area
         self._rivals = np.zeros_like(belief)
         """Salient things beside this one, which are remembered for when they come to touch it."""
         self._scenery, self._twins = Scenery(scene.frame.cells, belief), Twins(scene.shape)
-        self._bystanders = Bystanders(scene.shape)
+        self._bystanders, self._anchor = Bystanders(scene.shape), Anchor(scene, belief)
         self.score = 1.0
         """From 0 to 1: how much of the thing shows, and how much that looks as it did."""
         self._trust = 1.0
@@ -70,15 +73,25 @@ class Thing:
 
     @property
     def present(self) -> bool:
-        return self._seen == self._time
+        return self.seen == self._time
 
     @property
     def given_up(self) -> bool:
-        return self._time - self._seen > self._settings.patience
+        return self._time - self.seen > self._settings.patience
 
     def is_in(self, look: Look) -> bool:
         """Whether it showed in that crop in the last frame, or was hidden and may show anywhere."""
         return not self.present or bool(self.belief[look.crop.slices].max() > 0.5)
+
+    def is_lost_in(self, scene: Scene, belief: Floats) -> bool:
+        """Whether little or nothing of it is held, and what is under that mask looks as it did."""
+        if self.present and self.belief.sum() > _SCRAP * self._largest_area:
+            return False
+        look = scene.look_at(
+            *bounds(belief >= min(float(belief.max()), 0.5), LEAST_PART), self._settings.margin
+        )
+        likeness = mean_over(self._likeness.of(look), belief[look.crop.slices])
+        return likeness >= self._settings.likeness.high * self._usual_likeness
 
     def by_its_looks(self, scene: Scene, look: Look) -> Floats:
         """Log odds in the crop, from likeness and colour alone."""
@@ -88,7 +101,8 @@ class Thing:
     def claim(self, scene: Scene, motion: Motion, others: Floats) -> Claim:
         """`others` is where the other followed things were in the last frame."""
         settings, elapsed = self._settings, scene.time - self._time
-        carried = pulled(self.belief, motion.origins)
+        anchored = self._anchor.where(scene)
+        carried = np.maximum(pulled(self.belief, motion.origins), anchored)
         colours = self._colours.log_odds_of(scene.codes, scene.shape)
         fading = 1 - uptake(elapsed, settings.rival_seconds)
         self._rivals = pulled(np.maximum(self._rivals * fading, others), motion.origins)
@@ -114,6 +128,7 @@ class Thing:
         rivals = self._rivals[within]
         growth = settings.body_weight * body * (1 - rivals) - settings.rival_weight * rivals
         log_odds += growth * (1 - carried[within])
+        log_odds += settings.anchor_weight * anchored[within]
         return Claim(look, salient, likeness, scene.filled_out(look.crop, log_odds))
 
     def yield_to(self, others: Sequence["Thing"], scene: Scene, claim: Claim) -> None:
@@ -158,7 +173,7 @@ class Thing:
         gathered = cv2.blur(
             np.maximum(colours, 0) * (1 - self._rivals), np.maximum(0.6 * extent, 2).astype(int).tolist()
         )
-        reach = extent.max() + self._settings.search_speed * (scene.time - self._seen)
+        reach = extent.max() + self._settings.search_speed * (scene.time - self.seen)
         y, x = np.ogrid[: scene.shape[0], : scene.shape[1]]
         gathered *= np.exp(-((x - self._middle[0]) ** 2 + (y - self._middle[1]) ** 2) / (2 * reach**2))
         self._extent = extent
@@ -178,7 +193,7 @@ class Thing:
         ):
             self.belief = np.zeros_like(belief)
             return
-        self.belief, self._seen = belief, scene.time
+        self.belief, self.seen = belief, scene.time
         shown = min(area / self._usual_area, 1)
         self.score = shown * ramp_of_one(likeness, 0, max(self._usual_likeness, 1e-3))
         self._note_rivals(claim, within)

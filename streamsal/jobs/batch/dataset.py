@@ -1,7 +1,7 @@
 """Joining the inputs' shares into one training set."""
 
 import json
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from itertools import count
 from pathlib import Path
 from typing import IO
@@ -13,40 +13,70 @@ from streamsal.jobs.batch.shares import PARTS, RECORDS, Share
 from streamsal.jobs.batch.tasks import Task
 from streamsal.settings import JobSettings
 from streamsal.sinks.coco_file import CocoFile
+from streamsal.sinks.staged import digest_of
 
 VERSION = 1
 _VALIDATION_SHARE = 0.2
 
 
 class Dataset:
-    """Its record holds the part of each input, and digests of the descriptions that were written."""
+    """Its record holds the format, each input's part and size, and digests of the descriptions written."""
 
-    def __init__(self, out: Path, settings: JobSettings) -> None:
-        """Refuses, before any work, to write over another data set's description."""
+    def __init__(self, out: Path, settings: JobSettings, tasks: list[Task]) -> None:
+        """Refuses, before any work, what would lose someone's file or leave a set of two formats."""
         self._out, self._label, self._overwrite = out, settings.annotation.label, settings.overwrite
-        self._description = out / ("coco.json" if settings.annotation.format == "coco" else "data.yaml")
+        self._format, self._tasks = settings.annotation.format or "yolo", tasks
+        self._description = out / ("coco.json" if self._format == "coco" else "data.yaml")
         self._record = out / RECORDS / "dataset.json"
         self._load()
-        if self._description.exists() and not (self._digests.get(self._description.name) or self._overwrite):
+        if self._overwrite:
+            return
+        if self._description.exists() and not self._digests.get(self._description.name):
             raise OutputError(
                 f"{self._description} was not written by this batch. Add --overwrite to replace it."
             )
+        if self._stored_format != self._format:
+            obstacles = [f"{share.name} is not among the inputs" for share in self._orphans()]
+            obstacles += [f"{path} has been edited" for task in tasks for path in task.share.edited()]
+            if obstacles:
+                raise OutputError(
+                    f"The data set is {self._stored_format}, and cannot all be made again: {obstacles[0]}. "
+                    "Choose another output folder, or add --overwrite to drop that."
+                )
 
     def _load(self) -> None:
         stored = read_versioned(self._record, VERSION)
+        self._stored_format: str = stored.get("format", self._format)
         self._parts: dict[str, str] = stored.get("parts", {})
+        self._sizes: dict[str, int] = stored.get("sizes", {})
         self._digests: dict[str, list[str]] = stored.get("digests", {})
 
     def _save(self) -> None:
-        write_whole(self._record, {"version": VERSION, "parts": self._parts, "digests": self._digests})
+        inputs = {"parts": self._parts, "sizes": self._sizes}
+        write_whole(
+            self._record, {"version": VERSION, "format": self._format, **inputs, "digests": self._digests}
+        )
+
+    def _shares(self) -> list[Share]:
+        return [share for name in sorted(self._parts) if (share := Share(self._out, name)).index.exists()]
+
+    def _orphans(self) -> list[Share]:
+        """The shares of earlier inputs that this batch lacks."""
+        present = {task.share for task in self._tasks}
+        return [share for share in self._shares() if share not in present]
 
     @property
-    def lacks_validation(self) -> bool:
-        return "val" not in self._parts.values()
+    def flaw(self) -> str | None:
+        """What makes the set unfit to train from."""
+        if not any(entry["annotations"] for share in self._shares() for entry in share.entries()):
+            return "The data set has no objects. Check the limits on them, or try --method net."
+        if "val" not in self._parts.values():
+            return "The data set has no validation part, since that takes a second input."
+        return None
 
-    def gather(self, tasks: list[Task]) -> None:
+    def gather(self) -> None:
         """Bring in every share that is finished."""
-        finished = [task for task in tasks if task.share.index.exists()]
+        finished = [task for task in self._tasks if task.share.index.exists()]
         try:
             if finished:
                 self._gather(finished)
@@ -58,6 +88,9 @@ class Dataset:
     def _gather(self, finished: list[Task]) -> None:
         with lock_beside(self._record):
             self._load()
+            for share in self._orphans() if self._stored_format != self._format else ():
+                share.withdraw(edited_too=self._overwrite)
+                share.index.unlink()
             self._divide(finished)
             self._save()
             for task in finished:
@@ -71,28 +104,24 @@ class Dataset:
 
     def _divide(self, tasks: list[Task]) -> None:
         """An input never changes its part. Inputs of one size may be copies, so they share theirs."""
-        by_size: dict[int, list[str]] = {}
-        for task in sorted(tasks, key=lambda task: sha256(ascii(task.share.name).encode()).digest()):
-            by_size.setdefault(task.source.stat().st_size if task.source.exists() else 0, []).append(
-                task.share.name
-            )
+        part_by_size = {size: self._parts[name] for name, size in self._sizes.items()}
         validating = sum(part == "val" for part in self._parts.values())
-        for names in by_size.values():
-            wanted = self._parts and validating < max(int(_VALIDATION_SHARE * (len(self._parts) + 1)), 1)
-            part = next((self._parts[name] for name in names if name in self._parts), PARTS[bool(wanted)])
-            for name in (name for name in names if name not in self._parts):
-                self._parts[name] = part
-                validating += part == "val"
+        for task in sorted(tasks, key=lambda task: sha256(ascii(task.share.name).encode()).digest()):
+            if (name := task.share.name) not in self._parts:
+                self._sizes[name] = task.source.stat().st_size if task.source.exists() else 0
+                wanted = self._parts and validating < max(int(_VALIDATION_SHARE * (len(self._parts) + 1)), 1)
+                self._parts[name] = part_by_size.setdefault(self._sizes[name], PARTS[bool(wanted)])
+                validating += self._parts[name] == "val"
 
     def _is_ours(self, path: Path) -> bool:
-        return path.exists() and _digest(path) in self._digests.get(path.name, [])
+        return path.exists() and digest_of(path) in self._digests.get(path.name, [])
 
     def _describe(self) -> None:
         """A description that someone has corrected stays for as long as there is nothing new to say."""
         path, draft = self._description, self._record.with_suffix(".draft")
         with draft.open("w", encoding="utf-8") as file:
             (self._write_coco if path.suffix == ".json" else self._write_yaml)(file)
-        new, present = _digest(draft), _digest(path) if path.exists() else None
+        new, present = digest_of(draft), digest_of(path) if path.exists() else None
         known = self._digests.get(path.name, [])
         edited = present and present not in known and not self._overwrite
         if present == new or edited:
@@ -115,16 +144,11 @@ class Dataset:
 
     def _write_coco(self, file: IO[str]) -> None:
         coco, numbers = CocoFile(), count(1)
-        for video, (name, part) in enumerate(sorted(self._parts.items()), 1):
-            share = Share(self._out, name)
-            for entry in share.entries() if share.index.exists() else ():
+        for video, share in enumerate(self._shares(), 1):
+            part = self._parts[share.name]
+            for entry in share.entries():
                 if (picture := share.placed(entry["image"]["file_name"], part)).exists():
                     own = {"id": next(numbers), "file_name": f"{part}/{picture.name}"}
-                    origin = {"split": part, "video_id": video, "source": name}
+                    origin = {"split": part, "video_id": video, "source": share.name}
                     coco.add(entry["image"] | own | origin, entry["annotations"])
         coco.write(file, "", self._label)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return file_digest(file, "sha256").hexdigest()

@@ -32,14 +32,14 @@ def run_batch(
         '--scheduler needs Dask: pip install "dask[distributed]"',
     )
     tasks = find_tasks(folder, out, settings)
-    dataset = Dataset(out.resolve(), settings.job) if "dataset" in settings.products else None
+    dataset = Dataset(out.resolve(), settings.job, tasks) if "dataset" in settings.products else None
     try:
         outcomes = _outcomes_of(tasks, settings, progress, stop)
     finally:  # What is finished makes a whole data set, also when the batch is stopped.
         if dataset:
-            dataset.gather(tasks)
-    if dataset and dataset.lacks_validation and any(one.state != "failed" for one in outcomes.values()):
-        note("The data set has no validation part, since that takes a second input.")
+            dataset.gather()
+    if dataset and any(one.state != "failed" for one in outcomes.values()) and (flaw := dataset.flaw):
+        note(flaw)
     return outcomes
 
 

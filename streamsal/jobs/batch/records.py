@@ -1,5 +1,6 @@
 """What a batch remembers of each input: which files it wrote, from what, and with which settings."""
 
+import filecmp
 import json
 import os
 from pathlib import Path
@@ -59,6 +60,15 @@ class Record:
         """The file is absent, or just as this program left it."""
         return not self._task.path_of(product).exists() or self._version_on_disk(product) is not None
 
+    def other_input(self, product: str) -> Path | None:
+        """The file of the same name in another folder from which the result was made, unless it is a copy."""
+        source, path = self._task.source, self._task.path_of(product)
+        versions = self._outputs.get(path.name, []) if path.exists() else []
+        if not versions or (earlier := Path(versions[0].get("source", source))) == source:
+            return None
+        same_size = versions[0]["input"][0] == self._input[0]
+        return None if same_size and (not earlier.exists() or filecmp.cmp(earlier, source)) else earlier
+
     def is_current(self, product: str) -> bool:
         """A result that someone has since corrected counts too, unless it is to be overwritten."""
         path, version = self._task.path_of(product), self._version_on_disk(product)
@@ -94,6 +104,7 @@ class Record:
         for product, partial in partials.items():
             new = {
                 "stamp": stamp_of(partial),
+                "source": str(task.source),
                 "input": self._input,
                 "settings": shaping_settings(task, product),
                 "damage": damage,

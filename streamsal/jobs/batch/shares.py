@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from streamsal.sinks.staged import stamp_of
+from streamsal.sinks.staged import digest_of
 
 RECORDS = ".streamsal"
 """The folder within an output folder that remembers what was written."""
@@ -45,7 +45,7 @@ class Share:
         with self.index.open("rb") as lines:
             yield from (entry for entry in map(json.loads, lines) if "image" in entry)
 
-    def _stamps(self) -> dict[str, list[int]]:
+    def _digests(self) -> dict[str, str]:
         if not self.index.exists():
             return {}
         with self.index.open("rb") as lines:
@@ -55,28 +55,28 @@ class Share:
         return [path for part in PARTS if (path := self.placed(file, part)).exists()]
 
     def is_whole(self) -> bool:
-        return all(self._copies(file) or (self.waiting / file).exists() for file in self._stamps())
+        return all(self._copies(file) or (self.waiting / file).exists() for file in self._digests())
 
     def edited(self) -> list[Path]:
         return [
             path
-            for file, stamp in self._stamps().items()
+            for file, digest in self._digests().items()
             for path in self._copies(file)
-            if stamp_of(path) != stamp
+            if digest_of(path) != digest
         ]
 
     def withdraw(self, *, edited_too: bool) -> None:
         """Remove the files, to make way for new ones."""
-        for file, stamp in self._stamps().items():
+        for file, digest in self._digests().items():
             (self.waiting / file).unlink(missing_ok=True)
             for path in self._copies(file):
-                if edited_too or stamp_of(path) == stamp:
+                if edited_too or digest_of(path) == digest:
                     path.unlink()
 
     def place(self, part: str) -> None:
         """Move what waits into the data set. A file that is there already is someone's correction."""
         if self.waiting.is_dir():
-            for file in self._stamps():
+            for file in self._digests():
                 if (self.waiting / file).exists() and not (target := self.placed(file, part)).exists():
                     target.parent.mkdir(parents=True, exist_ok=True)
                     shutil.move(self.waiting / file, target)

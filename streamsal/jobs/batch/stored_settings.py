@@ -21,6 +21,8 @@ def shaping_settings(task: Task, product: str) -> dict[str, Any]:
     chosen = [getattr(settings, part) for part in parts]
     values = {one.name: getattr(part, one.name) for part in chosen for one in fields(part)}
     formats = {"annotations": task.format, "dataset": settings.annotation.format or "yolo"}
+    if product == "dataset":  # Only the set's description holds the label.
+        del values["label"]
     return _stored(values | {"threads": None, "format": formats.get(product)})
 
 

@@ -55,7 +55,7 @@ def _make_missing(task: Task, record: Record, report: Report, stop: threading.Ev
     frames = task.frames if "frames" in missing else None
 
     def require_ours(paths: Collection[Path]) -> None:
-        theirs = [path for path in paths if not record.is_ours(products[path])]
+        theirs = [path for path in paths if path != task.share.index and not record.is_ours(products[path])]
         if task.share.index in paths and not record.is_current("dataset"):
             theirs += task.share.edited()
         if frames and not record.has_written("annotations"):
@@ -71,6 +71,12 @@ def _make_missing(task: Task, record: Record, report: Report, stop: threading.Ev
             task.share.withdraw(edited_too=task.settings.overwrite)
         record.announce({products[path]: partial for path, partial in files.items()}, report.status().damage)
 
+    for other in filter(None, map(record.other_input, products.values())):
+        if not task.settings.overwrite:
+            raise OutputError(
+                f"The results of this name are those of {other}. Rename one of the two, choose another "
+                "output folder, or add --overwrite to replace them."
+            )
     require_ours(products)
     for path in filter(None, [*products, frames]):
         path.parent.mkdir(parents=True, exist_ok=True)
