@@ -50,6 +50,7 @@ def features():
         "--method pisa",
         "--method sbd",
         "--method net",
+        "--follow 50%,50%",
     ]:
         yield *command(f"run -o a.mp4 {options}".strip()), lambda: floors.transcode
     for view in ["map", "outline", "spotlight", "cutout"]:
@@ -67,6 +68,8 @@ def features():
     for mode, aspect, width in [
         ("crop", "9:16", "ih*9/16"),
         ("pad", "9:16", "ih*9/16"),
+        ("stack", "9:16", "ih*9/16"),
+        ("auto", "9:16", "ih*9/16"),
         ("warp", "4:3", "ih*4/3"),
     ]:
         yield (

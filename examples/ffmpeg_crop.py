@@ -4,7 +4,7 @@
     ffmpeg -i talk.mp4 -vf "$(python examples/ffmpeg_crop.py crops.jsonl)" -c:a copy short.mp4
 
 After `--start TIME`, give FFmpeg `-ss TIME` before `-i`.
-FFmpeg crops at whole pixels and one size, so this suits `crop` paths, and slow pans will step.
+FFmpeg crops at whole pixels and one size, so this suits `crop` with no zoom, and slow pans will step.
 """
 
 import json

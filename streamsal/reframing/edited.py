@@ -24,6 +24,7 @@ _TOLERANCE = 1e-4
 class EditedPath:
     def __init__(self, path: Path) -> None:
         self._path, self._keys = path, read_keyframes(path)
+        self._whole_to_the_end = True
 
     def fit_to(self, source: SourceInfo) -> None:
         """Scale a path that was made on a smaller or larger copy. A line with no size goes by the others."""
@@ -104,6 +105,8 @@ class EditedPath:
         """The part that is rendered, out to the keyframe on either side, which may be of the same shot."""
         source, keys = self._source, self._keys
         times = np.where(np.isnan(keys["frame"]), keys["time"], keys["frame"] / float(source.rate))
+        for key in keys[np.isnan(times) & (reading.start > 0)][:1]:
+            raise self._error(key, 'shots are counted from where a run begins, so with --start give a "time"')
         first, limited = reading.start, reading.duration or reading.max_frames
         last = first + min(reading.duration or np.inf, (reading.max_frames or np.inf) / float(source.rate))
         near = ~((times < first - _REACH) | (times > last + _REACH))

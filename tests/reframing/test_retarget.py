@@ -208,14 +208,16 @@ def test_the_causal_camera_catches_up(mode):
         assert 20 < width == pytest.approx(height, rel=0.1)
 
 
-@pytest.mark.parametrize("mode", ["crop", "pad", "warp"])
+@pytest.mark.parametrize(
+    ("mode", "zoom"), [("crop", 1), ("crop", 3), ("pad", 1), ("warp", 1), ("stack", 1), ("auto", 2)]
+)
 @settings(max_examples=8)
 @given(
     st.tuples(st.integers(1, 70), st.integers(1, 70)), st.sampled_from(["1:9", "9:16", "1", "2.39", "9:1"])
 )
-def test_any_size_and_ratio(mode, size, aspect):
-    write_video("in.mkv", [disc_scene((0.4, 0.4), size=size)] * 3, "ffv1", options={"level": "1"})
-    streamsal.retarget("in.mkv", "out.mp4", aspect, mode, overwrite=True)
+def test_any_size_and_ratio(mode, zoom, size, aspect):
+    write_video("in.mkv", [disc_scene((0.2, 0.4), (0.8, 0.6), size=size)] * 3, "ffv1", options={"level": "1"})
+    streamsal.retarget("in.mkv", "out.mp4", aspect, mode, zoom=zoom, overwrite=True)
     assert len(read_video("out.mp4")[0]) == 3
 
 
