@@ -89,11 +89,13 @@ def test_a_picture_behind_a_url_is_the_same_as_on_disk(name, count, monkeypatch)
     exif = Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     first, *rest = map(pillow, moving_disc(count))
+    if name == "a.avif" and rest:  # Pillow 11 crashes while it writes such an animation with EXIF.
+        exif.clear()
     if name not in ("a.jpg", "a.mpo", "a.gif"):
         for one in (first, *rest):
             one.putalpha(200)
     more = {"save_all": True, "append_images": rest} if rest and name != "a.jpg" else {}
-    first.save(name, icc_profile=swapped_profile(), exif=exif.tobytes(), **more)
+    first.save(name, icc_profile=swapped_profile(), exif=exif and exif.tobytes(), **more)
     monkeypatch.setattr(tempfile, "tempdir", tempfile.mkdtemp(dir="."))
     with serving() as address:
         fetched, local = ([one.image for one in streamsal.stream(at)] for at in (f"{address}/{name}", name))
