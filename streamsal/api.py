@@ -17,7 +17,7 @@ from streamsal.jobs.session import Job, perform
 from streamsal.jobs.steering import steered
 from streamsal.options import table
 from streamsal.options.convert import batch_settings, job_settings, listing_keywords
-from streamsal.options.table import PathName
+from streamsal.options.table import PathName, PathNames
 from streamsal.pipeline.report import Progress, Report
 from streamsal.settings import Address, AnalysisSettings, JobSettings, ModeName, ReframeSettings
 from streamsal.tracking.frame import Frame
@@ -58,7 +58,7 @@ def _frames(settings: JobSettings) -> Generator[Frame]:
 @listing_keywords(table.RunKeywords)
 def run(
     source: Address,
-    output: PathName | None = None,
+    output: PathNames | None = None,
     *,
     progress: OnProgress | None = None,
     stop: threading.Event | None = None,
@@ -77,7 +77,7 @@ def run(
 @listing_keywords(table.RetargetKeywords)
 def retarget(
     source: Address,
-    output: PathName | None = None,
+    output: PathNames | None = None,
     aspect: str | float | None = None,
     mode: ModeName = ReframeSettings.mode,
     *,

@@ -15,11 +15,11 @@ if TYPE_CHECKING:
 
 Address = str | int | os.PathLike[str]
 MethodName = Literal["fpisa", "pisa", "sbd", "net"]
-ViewName = Literal["overlay", "map", "outline", "spotlight", "cutout", "split"]
+ViewName = Literal["overlay", "map", "outline", "spotlight", "cutout", "blur", "split"]
 ModeName = Literal["crop", "pad", "warp", "stack", "auto"]
 Transport = Literal["tcp", "udp"]
 
-WHOLE_OUTLINE_VIEWS = ("cutout",)
+WHOLE_OUTLINE_VIEWS = ("cutout", "blur")
 """These are useless with only a part of the subject, so they take `net` unless a method is named."""
 
 MOST_PIXELS = 250_000_000
@@ -211,6 +211,12 @@ class SteeringSettings:
                 require(place.time < end, f"{place} is past the end of what is read, at {end:.2f} s.")
 
 
+class BackgroundFile(NamedTuple):
+    path: Path
+    changed: int
+    """When, so that a batch notices a new picture."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ViewSettings:
     """How a frame and its map are shown."""
@@ -219,6 +225,12 @@ class ViewSettings:
     opacity: float = 0.6
     mirror: bool = False
     boxes: bool = False
+    background: BackgroundFile | tuple[int, int, int] | None = None
+    """What a cutout stands on: a picture, or blue, green and red."""
+
+    @property
+    def transparent(self) -> bool:
+        return self.view == "cutout" and self.background is None
 
     def __post_init__(self) -> None:
         require(0 <= self.opacity <= 1, "The opacity must be from 0 to 1.")
@@ -314,8 +326,10 @@ class NamedOutput(NamedTuple):
 class JobSettings:
     source: Address
     outputs: dict[str, NamedOutput] = field(default_factory=dict)
-    """By the name of the option."""
+    """By the name of the option. Where one is repeated, later ones are numbered, as in "output 2"."""
     show: bool = False
+    serve: tuple[str, int] | None = None
+    """The page's host and port."""
     stats: Path | None = None
     overwrite: bool = False
     frames_prefix: str = ""
@@ -327,6 +341,11 @@ class JobSettings:
     encoder: EncoderSettings = field(default_factory=EncoderSettings)
     annotation: AnnotationSettings = field(default_factory=AnnotationSettings)
     reframing: ReframeSettings = field(default_factory=ReframeSettings)
+
+    @property
+    def previewed(self) -> bool:
+        """A window or a page was asked for."""
+        return self.show or self.serve is not None
 
 
 @dataclass(frozen=True)

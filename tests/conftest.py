@@ -19,6 +19,9 @@ from servers import Camera, Server  # noqa: E402
 
 from streamsal.cli import invoke  # noqa: E402
 
+collect_ignore = [] if sys.version_info < (3, 15) else ["sinks/test_virtual_camera.py"]
+"""pyvirtualcam has no wheels for newer Pythons."""
+
 settings.register_profile(
     "seeded",
     derandomize=True,

@@ -130,7 +130,7 @@ class Analyser:
         elif not shot.blind:
             stage.advance(cells, finding, time, relit=shot.relit)
         saliency, ramp = stage.finished(soft=self._settings.soft)
-        return self._fit(cells, saliency, shot.content, ramp)
+        return replace(self._fit(cells, saliency, shot.content, ramp), presence=stage.presence)
 
     def _fit(
         self, guide: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float] = (0, 1)

@@ -30,6 +30,8 @@ class Estimate:
     """If the map is that of followed things, which cell is whose."""
     ignored: tuple[Box, ...] = ()
     """Where the map is 0."""
+    presence: float = 1.0
+    """From 0 to 1: that somebody is in view, and what is marked is not just furniture."""
 
     def enlarged(self, picture: Picture, out: Bytes | None = None) -> Bytes:
         """The map at the size of `picture`, in `out` if that contiguous array is given."""

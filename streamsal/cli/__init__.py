@@ -23,7 +23,7 @@ class _Command(TyperCommand):
         """Refuse a second value for an option that names a file, since it would replace the first."""
         _, _, given = self.make_parser(context).parse_args(list(arguments))
         for option, count in Counter(given).items():
-            if count > 1 and option.metavar in ("PATH", "FOLDER") and not option.multiple:
+            if count > 1 and option.metavar in ("PATH", "FOLDER", "PATH|COLOUR") and not option.multiple:
                 raise UsageError(f"{option.opts[0]} is given {count} times, and takes one name.")
         return super().parse_args(context, arguments)
 

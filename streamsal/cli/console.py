@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from datetime import timedelta
+from math import inf
 
 from numba.core import event
 from rich.console import Group, RenderableType
@@ -16,10 +17,13 @@ from streamsal.cli.signals import stopping_by_signal
 from streamsal.cli.status import DAMAGED, DONE
 from streamsal.cli.terminal import console, plain_table, say
 from streamsal.jobs.session import Job, perform
-from streamsal.pipeline.report import Report, Shots
+from streamsal.pipeline.report import Durations, Report, Shots
 from streamsal.settings import JobSettings
+from streamsal.sinks.text import printable
 
 _MOST_LISTED = 12
+_SPARE_ROWS = 5
+"""For the bar, and above it the command and the page's addresses."""
 _PLAIN_SECONDS = 10
 """How often progress is printed where there is no terminal to redraw."""
 
@@ -40,18 +44,29 @@ def announce_compiling() -> None:
     event.register("numba:compile", _CompileNotice())
 
 
-def stage_table(report: Report) -> Table:
-    """Each stage, followed by its parts. Shares are of all the stages' time together."""
+def stage_table(report: Report, most_rows: float = inf) -> Table:
+    """Each stage, followed by its parts, and a frame's total. The quickest go if there is no room."""
     stages = report.stages.copy()
     wholes = [name for name in stages if "/" not in name]
     total = sum(stages[name].total for name in wholes) or 1
     table = plain_table("Stage", "Mean ms", "p95 ms", "Share")
-    for whole in wholes:
-        for name in [whole, *(part for part in stages if part.startswith(f"{whole}/"))]:
-            times = stages[name]
-            cells = f"{times.mean_ms:.2f}", f"{times.percentile_ms(95):.2f}", f"{times.total / total:.0%}"
-            table.add_row(name.replace(f"{whole}/", "  "), *cells, style="" if name == whole else "dim")
+
+    def add(name: str, times: Durations, style: str) -> None:
+        cells = f"{times.mean_ms:.2f}", f"{times.percentile_ms(95):.2f}", f"{times.total / total:.0%}"
+        table.add_row(name, *cells, style=style)
+
+    by_time = sorted(stages, key=lambda name: ("/" in name, -stages[name].total))
+    kept = by_time[: int(max(min(most_rows - 2, len(stages)), 0))]
+    for whole in (name for name in wholes if name in kept):
+        add(whole, stages[whole], "")
+        for name in (part for part in stages if part.startswith(f"{whole}/") and part in kept):
+            add(name.replace(f"{whole}/", "  "), stages[name], "dim")
+    add("total", report.total, "bold")
     return table
+
+
+def _latency(report: Report) -> str:
+    return "Latency: {p50:.1f} ms, p95 {p95:.1f} ms".format(**report.latency.percentiles())
 
 
 def _counts(report: Report) -> str:
@@ -75,11 +90,11 @@ def _progress_line(report: Report) -> str:
 
 def _dashboard(report: Report) -> RenderableType:
     bar = ProgressBar(report.progress.expected, report.frames, width=48)
+    heading = [f"Source: {report.source}", f"Method: {report.method()}"] if report.source else []
+    lines = [*heading, _progress_line(report), *([_latency(report)] if report.stages else [])]
+    texts = [Text(printable(line), no_wrap=True, overflow="ellipsis") for line in lines]
     return Group(
-        _progress_line(report),
-        bar,
-        Text(f"Method: {report.method()}"),
-        stage_table(report) if report.stages else "",
+        *texts, bar, stage_table(report, console.height - len(lines) - _SPARE_ROWS) if report.stages else ""
     )
 
 
@@ -119,16 +134,20 @@ def _warn(text: str) -> None:
 def watch(job: Job, settings: JobSettings, *, quiet: bool) -> int:
     """Perform a job in view of the user, and return the exit status."""
     report, stop = Report(on_note=_warn), threading.Event()
-    report.method = lambda: settings.analysis.name
+    report.method, report.tell = lambda: settings.analysis.name, say
     if not quiet:
         announce_compiling()
     with stopping_by_signal(stop.set), nullcontext() if quiet else _showing(report):
         written = perform(job, settings, report, stop)
     if not quiet:
+        if report.source:
+            say(f"Source: {report.source}")
         if "method" in report.stages:
             say(f"Method: {report.method()}")
         if report.frames > 1:
-            console.print(stage_table(report))
+            rows = console.height - _SPARE_ROWS - 2 - len(written) if console.is_terminal else inf
+            console.print(stage_table(report, rows))
+            say(_latency(report))
             say(f"{report.frames} frames, {_counts(report)}", "bold")
         if report.shots and report.shots.count:
             say(_shots_line(report.shots), "bold")

@@ -1,14 +1,16 @@
 """`retarget`: plan from one pass over the video, and render in a second."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from math import inf
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from streamsal.analysis.analyser import Analyser
 from streamsal.analysis.following.follower import Follower
 from streamsal.errors import require
 from streamsal.image.drawing import side_by_side_size
 from streamsal.image.picture import Box
+from streamsal.jobs.analysis_controls import AnalysisControls
 from streamsal.jobs.feed import Feed
 from streamsal.jobs.painter import Painter
 from streamsal.jobs.session import Session
@@ -22,10 +24,9 @@ from streamsal.reframing.pointing import Pointing
 from streamsal.reframing.survey import Survey
 from streamsal.sinks.crops import CropsOutput
 from streamsal.sinks.rendered import ViewOutput
-from streamsal.sinks.sink import Context, DrawnSink, Sink
+from streamsal.sinks.sink import Context, DrawnSink, Output, Sink
 from streamsal.sinks.staging import write_errors_explained
 from streamsal.sources.description import SourceFrame
-from streamsal.tracking.frame import Frame
 
 _NO_SHAPE = "Say what shape to make, as in --aspect 9:16, or add --zoom."
 
@@ -62,31 +63,30 @@ class _Retargeting:
         aspect = self._settings.ratio or (edited and edited.aspect)
         require(aspect or self._settings.zoom > 1, _NO_SHAPE)
         self._aspect = aspect or source.first_content.width / source.first_content.height
-        self._video = cast(ViewOutput | None, session.outputs.get("output")) or session.default_output(
-            source, "retarget"
-        )
-        if self._video:
-            session.rehearse(source, self._video, self._size(source.first_content))
+        default = session.default_output(source, "retarget")
+        self._outputs: list[Output[Any]] = [default] if default else [*session.outputs.values()]
+        for output in self._outputs:
+            if isinstance(output, ViewOutput):
+                session.rehearse(source, output, self._size(source.first_content))
         self._shots = session.report.shots = Shots()
 
     def _size(self, content: Box) -> tuple[int, int]:
         content = (self._edited and self._edited.own_content) or content
         return self._settings.size or natural_size(content, self._aspect)
 
-    def _analysed(self, feed: Feed, follower: Follower | None) -> Iterator[Frame]:
-        settings = self._session.settings
-        analyser = Analyser(settings.analysis, ignore=settings.steering.ignore, follower=follower)
-        return feed.analysed(lambda: analyser)
-
     def perform(self) -> None:
         session, feed, edited, source = self._session, self._feed, self._edited, self._feed.info
         if edited and (not source.local or (edited.is_complete and "review" not in session.outputs)):
-            items = self._as_edited(edited)
+            self._render(feed, self._as_edited(edited), source.first_content, source.transparent)
         elif not source.local:  # It can be read only once.
-            items = map(LiveFramer(self._settings, self._aspect).framed, self._analysed(feed, self._follower))
+            analysis = AnalysisControls(session.settings, self._follower)
+            session.report.method = lambda: analysis.running.name
+            items = map(
+                LiveFramer(self._settings, self._aspect).framed, feed.analysed(lambda: analysis.analyser)
+            )
+            self._render(feed, items, source.first_content, source.transparent, analysis)
         else:
-            return self._in_two_passes()
-        return self._render(feed, items, source.first_content, source.transparent)
+            self._in_two_passes()
 
     def _as_edited(self, edited: EditedPath) -> Iterator[Framed]:
         once = "This source can be read only once, so its cuts are not known in time"
@@ -104,10 +104,11 @@ class _Retargeting:
         if self._edited and (part := self._edited.part_to_survey(reading)) != reading:
             feed = session.open(part)
         survey = session.attach(feed.info, self._survey)
-        session.deliver(feed, self._analysed(feed, None), [survey], "Analysing", last=False)
+        analyser = Analyser(session.settings.analysis, ignore=session.settings.steering.ignore)
+        session.deliver(feed, feed.analysed(lambda: analyser), [survey], "Analysing", last=False)
         survey.end_shot()
         lines = self._lines(survey)
-        if session.outputs.keys() == {"crops"} and feed is self._feed and not session.settings.show:
+        if session.outputs.keys() == {"crops"} and feed is self._feed and not session.settings.previewed:
             with write_errors_explained():
                 crops = session.attach(feed.info, cast(CropsOutput, session.outputs["crops"]).open)
                 for line in lines:
@@ -131,16 +132,21 @@ class _Retargeting:
             for index, time, framing in zip(shot.numbers, shot.profile.times.tolist(), framings, strict=True):
                 yield _Line(index, time, framing, choice)
 
-    def _render(self, feed: Feed, items: Iterable[Framed], content: Box, transparent: bool) -> None:
-        session, source, size, video = self._session, feed.info, self._size(content), self._video
-        sinks: list[Sink[Framed]] = []
-        if session.shows_window(source):
-            sinks.append(session.attach_window(source, Painter(size, self._settings.split)))
-        if video:
-            sinks.append(
-                session.attach(source, lambda context: _rendering(video, context, size, transparent))
-            )
-        sinks += [session.attach(source, one.open) for one in session.outputs.values() if one is not video]
+    def _render(
+        self,
+        feed: Feed,
+        items: Iterable[Framed],
+        content: Box,
+        transparent: bool,
+        analysis: AnalysisControls | None = None,
+    ) -> None:
+        session, source, size = self._session, feed.info, self._size(content)
+        sinks = session.attach_preview(source, Painter(size, self._settings.split, analysis=analysis))
+        for one in self._outputs:
+            if isinstance(one, ViewOutput):
+                sinks.append(session.attach(source, partial(_rendering, one, size, transparent)))
+            else:
+                sinks.append(session.attach(source, one.open))
         session.deliver(feed, map(self._counted, items), sinks, "Rendering")
 
     def _counted(self, item: Framed) -> Framed:
@@ -157,7 +163,7 @@ def _paired(frames: Iterator[SourceFrame], lines: Iterator[_Line]) -> Iterator[F
         yield Framed(frame, line.framing, line.choice)
 
 
-def _rendering(video: ViewOutput, context: Context, size: tuple[int, int], transparent: bool) -> Sink[Framed]:
+def _rendering(video: ViewOutput, size: tuple[int, int], transparent: bool, context: Context) -> Sink[Framed]:
     source, split = context.source, context.settings.reframing.split
     whole = side_by_side_size((source.width, source.height), size) if split else size
     writer = video.writer(context, whole, transparent=transparent and not split)

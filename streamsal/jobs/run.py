@@ -1,6 +1,7 @@
 """`run`: overlay, maps, annotations and preview in one pass."""
 
 from streamsal.errors import require
+from streamsal.jobs.analysis_controls import AnalysisControls
 from streamsal.jobs.controls import RunControls
 from streamsal.jobs.session import Session
 from streamsal.jobs.steering import steered
@@ -16,14 +17,14 @@ def run(session: Session) -> None:
     feed = session.open()
     source = feed.info
     with steered(settings, source, session.report.note) as follower:
-        controls = RunControls(settings, follower)
-        session.report.method = lambda: controls.running.name
+        analysis = AnalysisControls(settings, follower)
+        session.report.method = lambda: analysis.running.name
         default = session.default_output(source, "saliency")
         outputs = [default] if default else [*session.outputs.values()]
 
-        sinks = [session.attach_window(source, controls)] if session.shows_window(source) else []
+        sinks = session.attach_preview(source, RunControls(settings.view, analysis))
         sinks += [session.attach(source, output.open) for output in outputs]
-        frames = feed.analysed(lambda: controls.analyser)
+        frames = feed.analysed(lambda: analysis.analyser)
         if settings.view.boxes or any(output.needs_objects for output in outputs):
             frames = Tracker(settings.annotation, follower.numbers_given).tracked(frames, live=source.live)
         session.deliver(feed, frames, sinks, "Analysing")

@@ -3,22 +3,26 @@
 import json
 import threading
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from streamsal.errors import StoppedError
 from streamsal.jobs.feed import Feed
 from streamsal.pipeline.report import Report
 from streamsal.pipeline.stopping import Stop
 from streamsal.pipeline.timing import recording
-from streamsal.settings import JobSettings, ReadSettings
-from streamsal.sinks.preview.player import Controls, Preview
+from streamsal.settings import BackgroundFile, JobSettings, ReadSettings
+from streamsal.sinks.preview.captioned import CaptionedWindow
+from streamsal.sinks.preview.player import Controls, Player
 from streamsal.sinks.rendered import ViewOutput
 from streamsal.sinks.sink import Context, Item, Sink, checked_outputs
 from streamsal.sinks.staging import Staging, write_errors_explained
 from streamsal.sources.description import Ending, SourceInfo
 from streamsal.sources.opening import local_path
+
+if TYPE_CHECKING:
+    from streamsal.sinks.preview.web.server import PageServer
 
 AnySink = TypeVar("AnySink", bound=Sink[Any])
 Announce = Callable[[dict[Path, Path]], None]
@@ -44,23 +48,34 @@ class Session:
         self._staging, self._parts = staging, parts
         self._ending = Ending()
         self.outputs = checked_outputs(settings, staging)
+        self._page = self._served_page(*settings.serve) if settings.serve else None
+
+    def _served_page(self, host: str, port: int) -> "PageServer":
+        """It is up before the source, so that it can say what is awaited."""
+        from streamsal.sinks.preview.web.server import PageServer  # Its library takes a while to import.
+
+        page = self._parts.enter_context(closing(PageServer(host, port, self.report)))
+        self.report.tell(f"Page: {page.address}")
+        self.report.tell(f"Bare picture: {page.address}picture")
+        return page
 
     def open(self, part: ReadSettings | None = None) -> Feed:
         """Open the source, or another `part` of it than was asked for, for one pass."""
         feed = self._parts.enter_context(
             Feed(self.settings.source, part or self.settings.reading, self._stop)
         )
+        self.report.source = feed.info.name
         self._staging.protect(feed.info.pictures)
         for note in feed.info.notes:
             self.report.note(note)
         return feed
 
-    def shows_window(self, source: SourceInfo) -> bool:
-        return self.settings.show or (source.live and not self.outputs)
+    def _shows_window(self, source: SourceInfo) -> bool:
+        return self.settings.show or (source.live and not (self.outputs or self._page))
 
     def default_output(self, source: SourceInfo, kind: str) -> ViewOutput | None:
         """./NAME.KIND.mp4, or .png for a picture, if there would be nothing else. No URL goes into a name."""
-        if self.outputs or self.shows_window(source):
+        if self.outputs or self._page or self._shows_window(source):
             return None
         path = local_path(self.settings.source)
         stem = "stream" if path is None else path.absolute().name if path.is_dir() else path.stem
@@ -77,8 +92,20 @@ class Session:
         self._parts.callback(self._close, sink)
         return sink
 
-    def attach_window(self, source: SourceInfo, controls: Controls[Item]) -> Sink[Item]:
-        return self.attach(source, lambda context: Preview(context, controls, self._stop.set))
+    def attach_preview(self, source: SourceInfo, controls: Controls[Item]) -> list[Sink[Item]]:
+        """The one sink that feeds the window and the page, if there is either."""
+        if not (self._page or self._shows_window(source)):
+            return []
+        player = self.attach(source, lambda context: Player(context, controls))
+        if self._shows_window(source):
+            player.screens.append(self._parts.enter_context(closing(CaptionedWindow(player, self._stop))))
+        if self._page:
+            player.screens.append(self._page)
+            if source.local and not (self.outputs or self.settings.show):  # It might end unseen.
+                self.report.begin_pass("Waiting for a viewer", None, self.report.status)
+                self._page.await_viewer(self._stop)
+            self._page.connect(player)
+        return [player]
 
     def deliver(
         self,
@@ -100,7 +127,8 @@ class Session:
                     self._staging.mark_worth_keeping()
                 self.report.count(item.source.laps, item.source.arrived)
         except StoppedError as error:
-            mere_preview = last and self.settings.show and not self._staging.all
+            files = [one for one in self._staging.all if one.path != self.settings.stats]
+            mere_preview = last and self.settings.previewed and not files
             if not (feed.info.live or mere_preview):  # Stopping is how those two end.
                 raise
             if not self.report.frames:
@@ -126,7 +154,9 @@ def perform(
 
     With `announce` the job is part of a batch, whose rerun has no use for a partial result.
     """
+    background = settings.view.background
     inputs = [local_path(settings.source), settings.reframing.from_crops]
+    inputs += [background.path] if isinstance(background, BackgroundFile) else []
     try:
         with Staging(inputs, overwrite=settings.overwrite, disposable=bool(announce)) as staging:
             stats = staging.add(settings.stats, json=True) if settings.stats else None

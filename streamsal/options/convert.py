@@ -7,7 +7,7 @@ from functools import cache
 from inspect import Parameter, signature
 from typing import Any, NamedTuple, TypeVar, get_type_hints
 
-from streamsal.errors import require_choice
+from streamsal.errors import require, require_choice
 from streamsal.options.parsing import parse_list
 from streamsal.options.table import BatchOptions, Option, PathName, RunOptions
 from streamsal.settings import PRODUCTS, WHOLE_OUTLINE_VIEWS, Address, BatchSettings, JobSettings, NamedOutput
@@ -73,9 +73,13 @@ def job_settings(group: type, source: Address, given: Mapping[str, Any]) -> JobS
         if option.choices:
             require_choice(name, value, option.choices)
         if option.output:
-            outputs[name] = NamedOutput(option.output, os.fspath(value))
+            names = value if option.repeatable and not isinstance(value, str | os.PathLike) else [value]
+            for number, one in enumerate(names, 1):
+                outputs[f"{name} {number}".removesuffix(" 1")] = NamedOutput(option.output, os.fspath(one))
         else:
             values[option.setting or name] = option.parse(value) if option.parse else value
+    if "background" in values:
+        require(values.setdefault("view", "cutout") == "cutout", "--background goes with --view cutout.")
     if values.get("view") in WHOLE_OUTLINE_VIEWS:
         values.setdefault("method", "net")
     parts = {name: kind(**_fields_among(kind, values)) for name, kind in _PARTS.items()}

@@ -1,12 +1,16 @@
 """Times, sizes, ratios, places and lists, as people type them."""
 
 import math
+import os
+import re
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from numbers import Real
+from pathlib import Path
 
-from streamsal.errors import require, require_choice
-from streamsal.settings import MOST_PIXELS, Length, Place
+from streamsal.errors import UsageError, require, require_choice
+from streamsal.settings import MOST_PIXELS, BackgroundFile, Length, Place
 
 Size = str | tuple[int, int]
 Places = str | Sequence[float] | Sequence[str | Sequence[float]]
@@ -85,6 +89,27 @@ def _parse_place(place: object) -> Place:
         f"{text!r} would be less than a pixel. For shares of the frame use %, as in 75%,40%.",
     )
     return Place(lengths, parse_seconds(when) if timed else None)
+
+
+def parse_host_and_port(address: str | int) -> tuple[str, int]:
+    """From "8000", "0.0.0.0:8000" or "[::]:8000". With no host it is this machine alone."""
+    parts = re.fullmatch(r"(?:\[([0-9a-fA-F:.]+)\]:|([\w.-]+):)?([0-9]{1,5})", str(address))
+    if not parts or int(parts[3]) > 65_535:
+        raise UsageError(f"{address!r} is not PORT or HOST:PORT, as in 8000 or 0.0.0.0:8000.")
+    return parts[1] or parts[2] or "127.0.0.1", int(parts[3])
+
+
+def parse_background(name: str | os.PathLike[str]) -> BackgroundFile | tuple[int, int, int]:
+    """A file, or a colour as CSS writes it."""
+    from PIL.ImageColor import getrgb
+
+    if os.path.isfile(name):
+        return BackgroundFile(Path(name).absolute(), os.stat(name).st_mtime_ns)
+    with suppress(ValueError):
+        red, green, blue, *_ = getrgb(os.fspath(name))
+        if max(red, green, blue) < 256:
+            return blue, green, red
+    raise UsageError(f"{os.fspath(name)!r} is neither a file nor a colour such as green or '#00b140'.")
 
 
 def parse_list(values: str | Iterable[str], name: str, choices: Collection[str]) -> tuple[str, ...]:

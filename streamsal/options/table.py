@@ -9,7 +9,16 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, get_args
 
-from streamsal.options.parsing import Places, Size, parse_places, parse_ratio, parse_seconds, parse_size
+from streamsal.options.parsing import (
+    Places,
+    Size,
+    parse_background,
+    parse_host_and_port,
+    parse_places,
+    parse_ratio,
+    parse_seconds,
+    parse_size,
+)
 from streamsal.settings import FORMATS, PRODUCTS, YOLO_FORMATS, MethodName, ModeName, Transport, ViewName
 
 if TYPE_CHECKING:
@@ -18,6 +27,7 @@ else:
     Method = Any
 
 PathName = str | os.PathLike[str]
+PathNames = PathName | Iterable[PathName]
 
 
 @dataclass(frozen=True)
@@ -38,11 +48,13 @@ class Option:
 
 
 METHOD_NAMES = ", ".join(get_args(MethodName))
-_RENDERED = "A video, a picture, or an rtsp:// URL to publish to."
+_RENDERED = "A video, a picture, an rtsp:// or rtmp:// URL, - for standard output, or camera. Repeatable."
 
 
 class RenderedOutputOption(TypedDict, total=False):
-    output: Annotated[PathName | None, Option(_RENDERED, "PATH", short="-o", output="rendered:ViewOutput")]
+    output: Annotated[
+        PathNames | None, Option(_RENDERED, "PATH", short="-o", repeatable=True, output="rendered:ViewOutput")
+    ]
 
 
 class DataOutputOptions(TypedDict, total=False):
@@ -72,13 +84,25 @@ class DataOutputOptions(TypedDict, total=False):
 
 class WatchOptions(TypedDict, total=False):
     show: Annotated[bool, Option("Open a preview window.")]
+    serve: Annotated[
+        str | int | None,
+        Option(
+            "Show the preview as a web page. Port 0 takes a free one.",
+            "[HOST:]PORT",
+            parse=parse_host_and_port,
+        ),
+    ]
     stats: Annotated[PathName | None, Option("Write counts and timings as JSON.", "PATH", parse=Path)]
 
 
 class MethodOptions(TypedDict, total=False):
     method: Annotated[
         str | Method | None,
-        Option(f"One of {METHOD_NAMES}. By default fpisa, and net for a cutout.", "NAME", automatic=True),
+        Option(
+            f"One of {METHOD_NAMES}. By default fpisa, and net for a cutout or a blur.",
+            "NAME",
+            automatic=True,
+        ),
     ]
     raw: Annotated[bool, Option("The method's own map for each frame, without the subject stage.")]
 
@@ -109,8 +133,19 @@ class SoftOption(TypedDict, total=False):
 
 
 class ViewOptions(TypedDict, total=False):
-    view: Annotated[ViewName, Option("What the output and the window show.", choices=get_args(ViewName))]
-    opacity: Annotated[float, Option("Of the overlay, or of the spotlight's shade.", "0..1")]
+    view: Annotated[
+        ViewName | None,
+        Option(
+            "What outputs and previews show. overlay by default.", choices=get_args(ViewName), automatic=True
+        ),
+    ]
+    background: Annotated[
+        PathName | None,
+        Option("Put the subject on this picture or colour.", "PATH|COLOUR", parse=parse_background),
+    ]
+    opacity: Annotated[
+        float, Option("The strength of the overlay, the spotlight's shade or the blur.", "0..1")
+    ]
     mirror: Annotated[bool, Option("Flip the view left to right.")]
     boxes: Annotated[bool, Option("Draw each object's box and identity.")]
 

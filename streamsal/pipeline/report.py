@@ -1,7 +1,9 @@
 """What a job has done so far: counts, timings and things to tell the user."""
 
 import math
+import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from time import perf_counter
 from typing import Any, NamedTuple
@@ -38,6 +40,18 @@ class Durations:
             if remaining <= 0:
                 return 1000 * math.pow(2, index / _BINS_PER_DOUBLING)
         return 0.0
+
+    def percentiles(self) -> dict[str, float]:
+        return {f"p{percent}": round(self.percentile_ms(percent), 3) for percent in (50, 95)}
+
+
+class Served:
+    """The pictures of the web page."""
+
+    def __init__(self) -> None:
+        self.encoded = 0
+        self.latency = Durations()
+        """From a frame's last packet being read to its bytes leaving for the first viewer."""
 
 
 class Progress(NamedTuple):
@@ -89,11 +103,18 @@ class Report:
         self._on_progress, self._on_note = on_progress, on_note
         self.progress = Progress("Opening", 0, None)
         self.status: Callable[[], Status] = Status
+        self.source = ""
+        """Its name, once it is open."""
+        self.tell: Callable[[str], object] = partial(print, file=sys.stderr, flush=True)
+        """Says what the user cannot do without, such as the page's address."""
         self.method: Callable[[], str] = str
         """The name of the method in use, which a key can change."""
         self.latency = Durations()
         """From a frame's last packet being read to its outputs being written."""
         self.stages: dict[str, Durations] = {}
+        self.total = Durations()
+        """Of all stages of a frame."""
+        self.served = Served()
         self.shots: Shots | None = None
         self.notes: list[str] = []
         self._counted, self._since, self._last = 0, (0.0, 0), 0.0
@@ -118,10 +139,11 @@ class Report:
         self.progress = self.progress._replace(frames=self.frames + 1)
         self._counted += 1
         if self._counted == _WARM_UP_FRAMES + 1:
-            self.stages, self.latency = {}, Durations()
+            self.stages, self.latency, self.total = {}, Durations(), Durations()
         if self.frames == 1 or self._counted == _WARM_UP_FRAMES:
             self._since = self._last, self.frames
         self.latency.add(self._last - arrived)
+        self.total.add(sum(laps.values()))
         wholes: Laps = {}
         for name, seconds in laps.items():
             whole = name.partition("/")[0]
@@ -141,14 +163,14 @@ class Report:
 
     def statistics(self) -> dict[str, Any]:
         """What `--stats` writes."""
+        page = {"encoded": self.served.encoded, "latency_ms": self.served.latency.percentiles()}
         return {
             "frames": self.frames,
             "dropped": self.status().dropped,
             "reconnects": self.status().reconnects,
             "fps": round(self.fps, 2),
-            "latency_ms": {
-                f"p{percent}": round(self.latency.percentile_ms(percent), 3) for percent in (50, 95)
-            },
+            "latency_ms": self.latency.percentiles(),
+            **({"page": page} if self.served.encoded else {}),
             "stages": {
                 name: {"mean_ms": round(times.mean_ms, 4), "p95_ms": round(times.percentile_ms(95), 4)}
                 for name, times in self.stages.items()

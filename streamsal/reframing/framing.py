@@ -57,6 +57,11 @@ class Framing(NamedTuple):
         return [self, self.second] if self.second else [self]
 
     @property
+    def shape(self) -> float:
+        """Width over height, as it is drawn."""
+        return self.warp.aspect if self.warp else self.width / self.height
+
+    @property
     def box(self) -> Box:
         return Box(int(self.x), int(self.y), max(int(self.width), 1), max(int(self.height), 1))
 
@@ -122,8 +127,7 @@ def reframed(
         ):
             result.paste(reframed(picture, window, (size[0], bottom - top), fill_brightness), 0, top)
         return result
-    aspect = framing.warp.aspect if framing.warp else framing.width / framing.height
-    box = fitted_box(aspect, *size)
+    box = fitted_box(framing.shape, *size)
     inner = Picture.blank(box.width, box.height, picture.encoding)
     for plane, view, out, step in zip(
         picture.planes, picture.views(), inner.planes, picture.encoding.steps, strict=True
@@ -135,6 +139,22 @@ def reframed(
     result = blurred(inner, size, fill_brightness, fitted_box(size[0] / size[1], inner.width, inner.height))
     result.paste(inner, box.x, box.y)
     return result
+
+
+def source_point(framing: Framing, size: tuple[int, int], point: Doubles) -> Doubles:
+    """Where in the frame a point of the reframed picture lies."""
+    if framing.second:
+        half = size[1] // 2
+        lower = bool(point[1] >= half)
+        window = framing.windows[lower]._replace(second=None)
+        return source_point(window, (size[0], half), point - (0, half * lower))
+    box = fitted_box(framing.shape, *size)
+    return np.array(
+        [
+            np.interp(point[axis] - box[axis], np.arange(count + 1), framing.edges(axis, count))
+            for axis, count in enumerate(box[2:])
+        ]
+    )
 
 
 def beside_source(picture: Picture, framing: Framing, result: Picture) -> Picture:

@@ -7,6 +7,7 @@ from typing import cast
 import cv2
 import numpy as np
 
+from streamsal.image.backdrops import blurred_around
 from streamsal.image.drawing import (
     BLACK,
     WHITE,
@@ -26,6 +27,7 @@ from streamsal.kernels import paint
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.pipeline.timing import lap
 from streamsal.settings import ViewSettings
+from streamsal.sinks.background import background_of
 from streamsal.tracking.frame import Frame
 
 _PLASMA = "plasma"
@@ -46,7 +48,7 @@ def render(frame: Frame, settings: ViewSettings, *, transparent: bool = False) -
     objects = frame.objects if settings.boxes else []
     if settings.mirror:
         picture, saliency = mirrored(picture), flipped(saliency)
-    alpha = None
+    size, alpha = (picture.width, picture.height), None
     match settings.view:
         case "overlay":
             result = _tinted(picture, saliency, (-_ONSET * settings.opacity, settings.opacity), _PLASMA)
@@ -55,7 +57,15 @@ def render(frame: Frame, settings: ViewSettings, *, transparent: bool = False) -
         case "outline":
             result = _tinted(picture, _edge(saliency), (0, 1), (YELLOW, YELLOW))
         case "spotlight":
-            result = _spotlit(picture, saliency, settings.opacity)
+            result = _before(blurred(picture, size, 1 - settings.opacity), picture, saliency)
+        case "blur":
+            if (presence := frame.estimate.presence) < 1 and not frame.source.still:
+                saliency = cast(Bytes, cv2.convertScaleAbs(saliency, alpha=presence))
+            result = _before(blurred_around(picture, saliency, settings.opacity), picture, saliency)
+        case "cutout" if settings.background:
+            result = _before(
+                background_of(settings.background, *size, picture.encoding).copy(), picture, saliency
+            )
         case "cutout" if transparent:
             result, alpha = picture.copy(), saliency.copy()
             if (own := frame.source.alpha) is not None:
@@ -123,8 +133,8 @@ def _edge(saliency: Bytes) -> Bytes:
     return cast(Bytes, cv2.morphologyEx(inside, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8)))
 
 
-def _spotlit(picture: Picture, saliency: Bytes, dimming: float) -> Picture:
-    result = blurred(picture, (picture.width, picture.height), 1 - dimming)
-    for plane, levels, out in zip(picture.planes, _maps_for(picture, saliency), result.planes, strict=True):
+def _before(backdrop: Picture, picture: Picture, saliency: Bytes) -> Picture:
+    """Draw the subject onto the backdrop."""
+    for plane, levels, out in zip(picture.planes, _maps_for(picture, saliency), backdrop.planes, strict=True):
         paint.reveal(plane, levels, out)
-    return result
+    return backdrop

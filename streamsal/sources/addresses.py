@@ -55,7 +55,7 @@ def require_file_name(name: str | os.PathLike[str]) -> None:
     """Refuse, without repeating it, a name that was meant as an address or as standard output."""
     text = os.fspath(name)
     if text == "-":
-        raise UsageError("- does not stand for standard input or output here. Name a file.")
+        raise UsageError("- stands for standard input or output only as SOURCE and after -o. Name a file.")
     if may_hold_secret(text) and not re.fullmatch(
         r"[^/\\]*\.[a-z]\w+", text, re.IGNORECASE
     ):  # as 9:30@home.mp4

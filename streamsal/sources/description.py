@@ -1,5 +1,6 @@
 """What the rest of the program knows of a source: frozen facts, and its frames. This imports no PyAV."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import inf
@@ -30,6 +31,12 @@ class SideStream(NamedTuple):
     """The stream, if its packets may be copied. It is valid until the source's frames are read."""
 
 
+class Sound(NamedTuple):
+    frames: "list[av.AudioFrame]"
+    delay: Fraction = Fraction(0)
+    """What the decoder has trimmed from the packet's start."""
+
+
 class SidePacket(NamedTuple):
     """A piece of a side stream, on its way to the rendered video."""
 
@@ -37,7 +44,8 @@ class SidePacket(NamedTuple):
     """Its place in `SourceInfo.side_streams`."""
     time: Fraction
     content: "av.Packet[Any] | av.AudioFrame"
-    decoder: Any = None
+    sound: "Callable[[], Sound] | None" = None
+    """Decodes a packet of audio, once however many writers ask. They all have to ask in order."""
 
 
 class Chapter(NamedTuple):
@@ -87,6 +95,8 @@ class SourceFrame:
     placement: Placement
     alpha: Bytes | None = None
     """If any of the frame is transparent. `picture` is then laid over grey."""
+    still: bool = False
+    """It is a picture, and no part of a video."""
     laps: Laps = field(default_factory=dict)
     side_packets: tuple[SidePacket, ...] = ()
     """What starts before this frame ends."""

@@ -52,7 +52,16 @@ class Normaliser:
                     shot = shots.shot_of(picture, float(one.time))
                     lap("cuts")
                 yield SourceFrame(
-                    one.number, one.time, one.duration, picture, shot, one.arrived, placement, alpha, laps
+                    one.number,
+                    one.time,
+                    one.duration,
+                    picture,
+                    shot,
+                    one.arrived,
+                    placement,
+                    alpha,
+                    still,
+                    laps,
                 )
 
     def _picture(self, decoded: Decoded, *, still: bool) -> tuple[Picture, Bytes | None, Placement]:
@@ -67,10 +76,10 @@ class Normaliser:
         width, height, encoding = self._shape
         box = fitted_box(picture.width / picture.height, width, height)
         if alpha is not None and encoding is Encoding.BGR:
-            alpha = _conformed(geometry.shown(as_picture(alpha)), width, height, encoding).views()[0]
+            alpha = conformed(geometry.shown(as_picture(alpha)), width, height, encoding).views()[0]
         else:
             alpha = None
-        return _conformed(picture, width, height, encoding), alpha, Placement(*geometry.upright(), box)
+        return conformed(picture, width, height, encoding), alpha, Placement(*geometry.upright(), box)
 
     def _eight_bit(self, frame: av.VideoFrame, *, still: bool) -> tuple[Picture, Bytes | None]:
         layout = frame.format
@@ -110,7 +119,7 @@ def _is_matrix(tag: int) -> bool:
     return tag in (1, 4, 5, 6, 7, 9)
 
 
-def _conformed(picture: Picture, width: int, height: int, encoding: Encoding) -> Picture:
+def conformed(picture: Picture, width: int, height: int, encoding: Encoding) -> Picture:
     """The picture in that size and encoding, between black bars if it has another shape."""
     if picture.encoding is not encoding:
         name = "gbrp" if encoding is Encoding.BGR else "yuv420p"

@@ -148,7 +148,7 @@ def test_a_destroyed_window_ends_the_run(desktop, long_clip):
 def test_no_display_is_explained(cli, clip, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
         monkeypatch.delenv(name, raising=False)
-    assert "-o" in cli("run", clip, "--show", status=1)
+    assert "--serve" in cli("run", clip, "--show", status=1)
 
 
 def test_a_missing_libgl_is_explained(clip):

@@ -343,7 +343,7 @@ def test_a_process_of_its_own_gives_the_maps_of_stream(method):
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
-        ("run -o a.mp4 --output b.mp4", "2 times"),
+        ("run -o - --output -", "2 times"),
         ("run --annotations a.jsonl --annotations b.xml", "2 times"),
         ("retarget --aspect 1:1 --crops a.jsonl --crops b.jsonl", "2 times"),
         ("run --annotations - --format jsonl", "Name a file"),

@@ -142,11 +142,12 @@ def test_certificates_of_live_streams(monkeypatch, tmp_path, scheme):
         server.kill()
 
 
-def test_the_certificate_of_a_server_that_is_published_to(cli, clip, monkeypatch, tmp_path):
+@pytest.mark.parametrize("scheme", ["rtsps", "rtmps"])
+def test_the_certificate_of_a_server_that_is_published_to(cli, clip, monkeypatch, tmp_path, scheme):
     server = Server(tmp_path, keys := certificate())
     try:
-        assert "SSL_CERT_FILE" in cli("run", clip, "-o", server.url(scheme="rtsps"), status=1)
+        assert "SSL_CERT_FILE" in cli("run", clip, "-o", server.url(scheme=scheme), status=1)
         monkeypatch.setenv("SSL_CERT_FILE", str(keys[0]))
-        assert "Warning" not in cli("run", clip, "-o", server.url(scheme="rtsps"))
+        assert "Warning" not in cli("run", clip, "-o", server.url(scheme=scheme))
     finally:
         server.kill()

@@ -70,11 +70,25 @@ class NetStage(Stage[Glance]):
     def _first_belief(self, finding: Glance) -> Floats:
         self._memory = MotionMemory(self._settings.motion, *finding.log_odds.shape)
         self._colours = ColourModel(self._settings.colour)
-        return self._looked_at(finding, self._settings.net.first_closeup, 0, 0)
+        belief = self._looked_at(finding, self._settings.net.first_closeup, 0, 0)
+        self.presence = float(self._is_somebody(finding, belief))
+        return belief
+
+    def _is_somebody(self, finding: Glance, belief: Floats) -> bool:
+        """Furniture is small, has no face, and has not been seen to move."""
+        constants, subject = self._settings.net, (belief > 0.5).view(np.uint8)
+        return (
+            finding.facing > 0
+            or cv2.countNonZero(subject) > constants.largest_furniture * subject.size
+            or cv2.mean(self._memory.moved, subject)[0] > constants.moved.low
+        )
 
     def _fresh_belief(self, finding: Glance, step: Step) -> Floats:
         constants, memory = self._settings.net, self._memory
         memory.advance(step, finding.broad, step.carried)
+        change = step.elapsed / constants.presence_seconds
+        self.presence += change if self._is_somebody(finding, step.carried) else -change
+        self.presence = ramp_of_one(self.presence, 0, 1)
         pursuit = memory.pursuit * constants.pursuit
         say = memory.conviction * pursuit / (1 + pursuit) * (1 - finding.facing)
         moved = ramp(rescaled(memory.moved, self._settings.motion.scaling), *constants.moved)

@@ -143,6 +143,9 @@ class NetSettings:
     belief_weight: float = 1.5
     edge_doubt: float = 3.5
     """Against what stays still at the edge of a video that shows no face."""
+    largest_furniture: float = 0.06
+    """Of the frame. A larger thing is somebody even while it is still and shows no face."""
+    presence_seconds: float = 0.2
 
 
 @dataclass(frozen=True, kw_only=True)

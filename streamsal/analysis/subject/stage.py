@@ -35,6 +35,9 @@ class Step(NamedTuple):
 class Stage(ABC, Generic[Finding]):
     """The subject of one shot. `belief` is its graded map, from 0 to 1."""
 
+    presence = 1.0
+    """As an `Estimate` has it. Only a stage that knows faces lowers it."""
+
     def __init__(self, settings: SubjectSettings, cells: Bytes, finding: Finding, time: float) -> None:
         self._settings = settings
         self._grey = cast(Bytes, cv2.cvtColor(cells, cv2.COLOR_BGR2GRAY))

@@ -59,7 +59,7 @@ class Task(NamedTuple):
         elif self.still:
             ending = endings[1]
         else:
-            ending = "webm" if product == "overlay" and self.settings.view.view == "cutout" else endings[0]
+            ending = "webm" if product == "overlay" and self.settings.view.transparent else endings[0]
         return self.out / f"{self.name}.{product}.{ending}"
 
 

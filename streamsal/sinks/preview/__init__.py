@@ -1,1 +1,1 @@
-"""The preview window."""
+"""The preview, in a window or on a web page."""

@@ -1,39 +1,51 @@
-"""The preview: frames at the source's pace, a line of help, pause, snapshot and quit."""
+"""What the window and the page share: frames at the source's pace, pause, and the way to a job's controls."""
 
-from collections import deque
-from collections.abc import Callable
-from itertools import count
-from pathlib import Path
-from time import monotonic, perf_counter
-from typing import Generic, Protocol
-
-import cv2
+from time import perf_counter
+from typing import Generic, NamedTuple, Protocol
 
 from streamsal.image.drawing import Rendered
-from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import lap, restart_at
 from streamsal.sinks.pace import Pace
-from streamsal.sinks.pictures import image_of, save_picture
-from streamsal.sinks.preview.window import QUIT, Drag, Window
 from streamsal.sinks.sink import Context, Item, Taken_contra
 from streamsal.sources.description import Ending
 
-_HELP = "space pause   s snapshot   q quit"
-_LARGEST = (1280, 800)
-_NARROWEST = 640
+Drag = tuple[float, ...]
+"""The x and y at which the pointer went down and came up, as shares of the picture."""
+Value = str | float | bool
+
 _PAUSED_REDRAW_SECONDS = 0.05
-_REMARK_SECONDS = 3
+
+
+class Control(NamedTuple):
+    """A choice among `choices`, a switch, or a number from 0 to 1."""
+
+    value: Value
+    choices: tuple[str, ...] = ()
+
+    def takes(self, value: object) -> bool:
+        if self.choices:
+            return value in self.choices
+        return isinstance(value, bool) if isinstance(self.value, bool) else isinstance(value, int | float)
+
+    def after(self, step: float) -> Value:
+        """The next choice, the other state, or the number plus `step`."""
+        value, choices = self
+        if isinstance(value, str):
+            return choices[(choices.index(value) + 1) % len(choices) if value in choices else 0]
+        return not value if isinstance(value, bool) else value + step
 
 
 class Controls(Protocol[Taken_contra]):
-    """A job's own keys, and its way of drawing."""
+    """What a job lets the viewer change, and its way of drawing."""
 
-    help: str
+    @property
+    def offered(self) -> dict[str, Control]:
+        """By name. "following" is there if things can be followed, and turning it off lets go."""
 
     @property
     def status(self) -> str: ...
 
-    def press(self, key: str) -> None: ...
+    def change(self, name: str, value: Value) -> None: ...
 
     def point(self, item: Taken_contra, drag: Drag, /) -> None: ...
 
@@ -42,84 +54,85 @@ class Controls(Protocol[Taken_contra]):
     def close(self) -> None: ...
 
 
-class Preview(Generic[Item]):
-    """Pausing holds a file up. A live source runs on behind the held picture."""
+class Screen(Protocol):
+    def show(self, rendered: Rendered, arrived: float | None) -> None:
+        """`arrived` is that of a new frame. A held one comes again and again, as the same object."""
 
-    def __init__(self, context: Context, controls: Controls[Item], quit: Callable[[], None]) -> None:
-        """`quit` is called when the user closes the window."""
-        self._source, self._stop, self._controls, self._quit = context.source, context.stop, controls, quit
-        self._pace = Pace(context)
-        self._paused, self._wants_snapshot = context.source.still, False
+
+class Key(NamedTuple):
+    control: str
+    help: str = ""
+    step: float = 0
+
+
+KEYS = {
+    "x": Key("following", "click follow   x let go"),
+    "m": Key("method", "m method"),
+    "v": Key("view", "v view"),
+    "r": Key("raw", "r raw"),
+    "+": Key("opacity", "+/- opacity", 0.1),
+    "=": Key("opacity", step=0.1),
+    "-": Key("opacity", step=-0.1),
+    "f": Key("mirror", "f mirror"),
+    " ": Key("paused", "space pause"),
+    "p": Key("paused"),
+}
+
+
+class Player(Generic[Item]):
+    """Pausing holds a file up. A live source runs on behind the held picture.
+
+    Screens call `press`, `change` and `point` from threads of their own.
+    """
+
+    def __init__(self, context: Context, controls: Controls[Item]) -> None:
+        self._source, self._stop, self.controls = context.source, context.stop, controls
+        self._pace, self.paused = Pace(context), context.source.still
+        self.screens: list[Screen] = []
         self._held: Item | None = None
-        self._times: deque[float] = deque(maxlen=30)
-        self._remark = "", 0.0
-        self._window = Window(self._press, self._point, context.stop)
+        self._changes = 0
+        self._drawn: tuple[tuple[int, str], Rendered] | None = None
 
-    def _press(self, key: str) -> None:
-        if key == QUIT:
-            self._quit()
-        elif key in (" ", "p"):
-            self._paused = not self._paused or self._source.still
-        elif key == "s":
-            self._wants_snapshot = True
+    @property
+    def offered(self) -> dict[str, Control]:
+        return self.controls.offered | ({} if self._source.still else {"paused": Control(self.paused)})
+
+    def press(self, key: str) -> None:
+        if key in KEYS and (control := self.offered.get(KEYS[key].control)):
+            self.change(KEYS[key].control, control.after(KEYS[key].step))
+
+    def change(self, name: str, value: Value) -> None:
+        """What no control takes is ignored."""
+        if not ((control := self.offered.get(name)) and control.takes(value)):
+            return
+        if name == "paused":
+            self.paused = bool(value)
         else:
-            self._controls.press(key)
+            self.controls.change(name, value)
+        self._changes += 1
 
-    def _point(self, drag: Drag) -> None:
+    def point(self, drag: Drag) -> None:
         if self._held is not None:
-            self._controls.point(self._held, drag)
+            self.controls.point(self._held, drag)
+            self._changes += 1
 
     def write(self, item: Item) -> None:
         self._pace.wait_for(item.source)
         restart_at(perf_counter())
-        if self._held is None or not self._paused:
-            self._held = item
-            self._times.append(monotonic())
+        if self._held is None or not self.paused:
+            self._held, self._drawn = item, None
         self._show(self._held)
-        lap("window")
-        while self._paused and not self._source.live and not self._stop.wait(_PAUSED_REDRAW_SECONDS):
+        lap("preview")
+        while self.paused and not self._source.live and not self._stop.wait(_PAUSED_REDRAW_SECONDS):
             self._show(self._held)
             restart_at(perf_counter())
 
     def _show(self, item: Item) -> None:
-        rendered = self._controls.draw(item, paused=self._paused)
-        if self._wants_snapshot:
-            self._wants_snapshot = False
-            self._remark = _save_snapshot(rendered), monotonic() + _REMARK_SECONDS
-        picture = rendered.picture
-        scale = min(
-            _LARGEST[0] / picture.width, _LARGEST[1] / picture.height, max(_NARROWEST / picture.width, 1)
-        )
-        image = picture.packed((max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)))
-        rate = (len(self._times) - 1) / max(self._times[-1] - self._times[0], 1e-6)
-        remark = self._remark[0] if monotonic() < self._remark[1] else ""
-        _caption(
-            image,
-            f"{'paused' if self._paused else f'{rate:.0f} fps'}   {self._controls.status}   {remark}",
-            top=True,
-        )
-        _caption(image, f"{self._controls.help}   {_HELP}".strip(), top=False)
-        self._window.show(image)
+        state, is_new = (self._changes, self.controls.status), self._drawn is None
+        if self._drawn is None or self._drawn[0] != state:
+            self._drawn = state, self.controls.draw(item, paused=self.paused)
+        for screen in self.screens:
+            screen.show(self._drawn[1], item.source.arrived if is_new else None)
 
     def close(self, ending: Ending) -> None:
-        self._window.close()
-        self._controls.close()
-
-
-def _save_snapshot(rendered: Rendered) -> str:
-    path = next(path for number in count(1) if not (path := Path(f"streamsal-{number:03d}.png")).exists())
-    try:
-        save_picture(path, image_of(rendered))
-    except OSError as error:
-        return f"cannot save: {error.strerror}"
-    return f"saved {path}"
-
-
-def _caption(image: Bytes, text: str, *, top: bool) -> None:
-    strip = image[:22] if top else image[-22:]
-    strip //= 3
-    width = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, 1, 1)[0][0]
-    scale = min(0.5, (image.shape[1] - 12) / width)
-    cv2.putText(
-        strip, text, (6, 16), cv2.FONT_HERSHEY_SIMPLEX, max(scale, 0.2), (255, 255, 255), 1, cv2.LINE_AA
-    )
+        self.controls.close()

@@ -11,9 +11,7 @@ from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.channel import Channel
 from streamsal.pipeline.stopping import interruptibly
 from streamsal.sinks.preview import window_process
-
-Drag = tuple[float, ...]
-"""The x and y at which the mouse went down and came up, as shares of the picture."""
+from streamsal.sinks.preview.player import Drag
 
 QUIT = "q"
 _START_SECONDS = 15.0
@@ -58,12 +56,14 @@ class Window:
             watchdog.cancel()
         if answer == b"headless":
             raise OutputError(
-                "This OpenCV is headless and cannot open a window. Write a file with -o, or run:\n"
+                "This OpenCV is headless and cannot open a window. Use --serve PORT or -o, or run:\n"
                 "pip uninstall -y opencv-python-headless && "
                 "pip install --force-reinstall --no-deps opencv-python"
             )
         if answer != b"ready":
-            raise OutputError("No display is available for the window. Set DISPLAY, or write a file with -o.")
+            raise OutputError(
+                "No display is available. Watch in a browser with --serve 8000, or write a file with -o."
+            )
 
     def show(self, image: Bytes) -> None:
         self._images.send(image)

@@ -1,6 +1,6 @@
 """What each kind of video file takes, and the encoder settings that suit it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import av
 
@@ -22,6 +22,8 @@ class FileType:
     chapters: bool = False
     constant_rate: bool = False
     """It has no stamps, so frames are repeated or dropped, and gaps in the sound are filled."""
+    published: bool = False
+    piped: bool = False
 
 
 _MP4 = FileType(
@@ -53,7 +55,9 @@ FILE_TYPES = {
     ".avi": FileType("avi", "mpeg4", "pcm_s16le", playable_audio=frozenset(), constant_rate=True),
     ".gif": FileType("gif", "gif", None),
 }
-RTSP = FileType("rtsp", "libx264", "aac", playable_audio=frozenset())
+_RTSP, _RTMP = (FileType(muxer, "libx264", "aac", published=True) for muxer in ("rtsp", "flv"))
+SERVER_TYPES = {"rtsp": _RTSP, "rtsps": _RTSP, "rtmp": _RTMP, "rtmps": _RTMP}
+PIPED = replace(FILE_TYPES[".mkv"], piped=True)
 
 _PRESETS = (
     "ultrafast",
@@ -130,7 +134,9 @@ def codec_options(
     codec: av.Codec, encoder: EncoderSettings, size: tuple[int, int], *, live: bool
 ) -> dict[str, str]:
     options = dict(_DEFAULTS.get(codec.name, {}))
-    if codec.name == "ffv1" and min(size) < 16:  # too small to be cut into slices
+    if codec.name == "ffv1" and (
+        min(size) < 16 or size[0] % 2 or size[1] % 2
+    ):  # It cannot be cut into slices.
         options = {"level": "1"}
     ignored = ignored_settings(codec, encoder)
     options |= {name: value for name, value in _chosen_settings(encoder).items() if name not in ignored}
@@ -150,7 +156,9 @@ def muxer_options(file_type: FileType, *, live: bool) -> dict[str, str]:
         case "mp4" | "mov":
             options["movflags"] = "faststart"
         case "matroska" | "webm" if live:
-            options["cluster_time_limit"] = "500"
+            options["cluster_time_limit"] = "1" if file_type.piped else "500"
+        case "flv":
+            options |= {"flvflags": "no_duration_filesize", "rw_timeout": "3000000"}
         case "rtsp":
             options |= {"rtsp_transport": "tcp", "timeout": "3000000"}
     return options

@@ -15,7 +15,7 @@ from streamsal.sinks.video.file_types import FileType
 from streamsal.sinks.video.sound import LAYOUTS, EncodedSound
 from streamsal.sinks.video.subtitles import TEXT_CODECS, ConvertedSubtitles
 from streamsal.sources.description import SidePacket, SideStream
-from streamsal.sources.ffmpeg.decoding import fraction
+from streamsal.sources.ffmpeg.decoding import Packet, fraction
 
 
 class _Copied:
@@ -26,6 +26,11 @@ class _Copied:
     def write(self, side_packet: SidePacket, time: Fraction) -> None:
         packet = side_packet.content
         assert isinstance(packet, av.Packet)
+        as_read = packet.time_base, packet.pts, packet.dts, packet.duration
+        self._mux(packet, time)
+        packet.time_base, packet.pts, packet.dts, packet.duration = as_read  # for other writers
+
+    def _mux(self, packet: Packet, time: Fraction) -> None:
         stamp = round(time / (fraction(packet.time_base) or 1))
         if self.stream.type == "subtitle":  # A line may show across the part's start or end.
             end = min(stamp + (packet.duration or 0), self._length / (fraction(packet.time_base) or 1))
@@ -75,7 +80,7 @@ def plan_side_streams(context: Context, file_type: FileType) -> list[Plan]:
 def _fits(side: Stream, codec: str, file_type: FileType) -> bool:
     """Ask the muxer itself, by having it write a header."""
     allowed = file_type.playable_audio
-    if file_type.muxer == "rtsp" or (
+    if file_type.published or (
         side.type == "audio" and allowed is not None and codec.partition("_")[0] not in allowed
     ):
         return False

@@ -7,8 +7,7 @@ import av
 from av.container import OutputContainer
 
 from streamsal.sinks.video.file_types import FileType
-from streamsal.sources.description import SidePacket
-from streamsal.sources.ffmpeg.decoding import decoded_sound, fraction
+from streamsal.sources.description import SidePacket, Sound
 
 LAYOUTS = {1: "mono", 2: "stereo", 3: "3.0", 4: "quad", 5: "5.0", 6: "5.1", 7: "6.1", 8: "7.1"}
 """By the number of channels: those that both AAC and Opus take."""
@@ -35,14 +34,8 @@ class EncodedSound:
 
     def write(self, side_packet: SidePacket, time: Fraction) -> None:
         content = side_packet.content
-        if isinstance(content, av.AudioFrame):
-            frames = [content]
-        else:
-            frames = decoded_sound(side_packet.decoder, content)
-            if frames:  # The decoder may have trimmed the packet's start.
-                trimmed = ((frames[0].pts or 0) - (content.pts or 0)) * (fraction(content.time_base) or 0)
-                time += trimmed if 0 < trimmed < 1 else 0
-        due = round(time * _SAMPLE_RATE)
+        frames, delay = side_packet.sound() if side_packet.sound else Sound([cast(av.AudioFrame, content)])
+        due = round((time + delay) * _SAMPLE_RATE)
         if frames and (self._gapless or isinstance(content, av.AudioFrame)):
             self._fill_until(due)
         if not frames or (self._position is not None and due < self._position - _LARGEST_SLIP):
@@ -56,16 +49,15 @@ class EncodedSound:
                 self._resampler = av.AudioResampler(encoder.format, encoder.layout, _SAMPLE_RATE)
             frame.pts = None
             for samples in self._resampler.resample(frame):
-                self._encode(samples)
+                # A frame that needed no change is shared with other writers, and is about to be stamped.
+                self._encode(_copy_of(frame, frame.layout.name) if samples is frame else samples)
 
     def _labelled(self, frame: av.AudioFrame) -> av.AudioFrame:
         """Channels with no stated places, as a field recorder's, pass one to one. FFmpeg would mix them."""
         layout = self.stream.codec_context.layout
-        if frame.layout.name != f"{layout.nb_channels} channels":
-            return frame
-        labelled = av.AudioFrame.from_ndarray(frame.to_ndarray(), frame.format.name, layout.name)
-        labelled.sample_rate = frame.sample_rate
-        return labelled
+        return (
+            _copy_of(frame, layout.name) if frame.layout.name == f"{layout.nb_channels} channels" else frame
+        )
 
     def _fill_until(self, due: int) -> None:
         """Silence for a gap, since many players close gaps in live sound and so lose step."""
@@ -91,3 +83,9 @@ class EncodedSound:
 
     def close(self) -> None:
         self._output.mux(self.stream.encode(None))
+
+
+def _copy_of(frame: av.AudioFrame, layout: str) -> av.AudioFrame:
+    copy = av.AudioFrame.from_ndarray(frame.to_ndarray(), frame.format.name, layout)
+    copy.sample_rate = frame.sample_rate
+    return copy

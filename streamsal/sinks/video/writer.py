@@ -55,14 +55,14 @@ class VideoWriter:
 
     def __init__(self, address: str | BytesIO, context: Context, plan: VideoPlan) -> None:
         self._source, self._threads = context.source, context.settings.reading.thread_count
-        self._live = context.source.live or plan.file_type.muxer == "rtsp"
+        self._live = context.source.live or plan.file_type.published
         self._reformatter = VideoReformatter()
         self._zero: Fraction | None = None
         self._last_keyframe = -Fraction(_LIVE_KEYFRAME_SECONDS)
         self._durations: dict[int, int] = {}
         codec = chosen_codec(plan.file_type, plan.encoder, transparent=plan.transparent)
         options = muxer_options(plan.file_type, live=self._live) if isinstance(address, str) else {}
-        if scheme_of(str(address)) == "rtsps":
+        if scheme_of(str(address)) in ("rtsps", "rtmps"):
             options |= trust.ffmpeg_options()
         self._output = av.open(address, "w", plan.file_type.muxer, container_options=options)
         try:
@@ -75,7 +75,7 @@ class VideoWriter:
         except (av.FFmpegError, ValueError) as error:
             with suppress(av.FFmpegError):
                 self._output.close()
-            if isinstance(error, OSError) or plan.file_type.muxer == "rtsp":
+            if isinstance(error, OSError) or plan.file_type.published:
                 raise
             raise UsageError(
                 f"{codec.name} cannot write {plan.size[0]}x{plan.size[1]} video "

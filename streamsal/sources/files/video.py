@@ -3,9 +3,11 @@
 from array import array
 from collections.abc import Generator, Iterator
 from fractions import Fraction
+from functools import cache, partial
 from itertools import chain, dropwhile, islice
 from pathlib import Path
 from time import perf_counter
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -13,11 +15,12 @@ from av.format import Flags
 
 from streamsal.errors import SourceError
 from streamsal.settings import ReadSettings
-from streamsal.sources.description import SidePacket
+from streamsal.sources.description import SidePacket, Sound
 from streamsal.sources.ffmpeg.decoding import (
     Decoded,
     Packet,
     decoded_picture,
+    decoded_sound,
     fraction,
     pixel_aspect,
     seconds,
@@ -265,11 +268,12 @@ class FileSource(FiniteSource):
             seconds(packet.pts, packet.stream),
             seconds(packet.duration, packet.stream) or Fraction(0),
         )
-        if stream_of(packet).type == "audio" or time is None:
+        if (is_audio := stream_of(packet).type == "audio") or time is None:
             time = clock.place(time, duration)
         time -= self._origin or 0
         if self._origin is None or self._is_wanted(time + duration):
-            self._side_packets.append(SidePacket(number, time, packet, stream_of(packet).codec_context))
+            sound = cache(partial(_sound_of, stream_of(packet).codec_context, packet))
+            self._side_packets.append(SidePacket(number, time, packet, sound if is_audio else None))
 
     def _is_wanted(self, end: Fraction) -> bool:
         return self._start <= 0 or end > self._start
@@ -292,3 +296,9 @@ class FileSource(FiniteSource):
                 or (seconds(packet.dts, self._stream) or 0) - (self._origin or 0) > end + _INTERLEAVING
             ):
                 return
+
+
+def _sound_of(decoder: Any, packet: Packet) -> Sound:
+    frames = decoded_sound(decoder, packet)
+    trimmed = ((frames[0].pts or 0) - (packet.pts or 0)) * (fraction(packet.time_base) or 0) if frames else 0
+    return Sound(frames, Fraction(trimmed if 0 < trimmed < 1 else 0))

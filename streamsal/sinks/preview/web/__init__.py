@@ -1,0 +1,1 @@
+"""`--serve`: the preview as a web page."""
