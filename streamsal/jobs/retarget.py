@@ -29,6 +29,7 @@ from streamsal.sinks.staging import write_errors_explained
 from streamsal.sources.description import SourceFrame
 
 _NO_SHAPE = "Say what shape to make, as in --aspect 9:16, or add --zoom."
+_OVERRULED = "The lines of --from-crops overrule --follow. Remove those of the shot that you point at."
 
 
 class _Line(NamedTuple):
@@ -93,7 +94,8 @@ class _Retargeting:
         require(edited.is_explicit, f'{once}. Give "frame" and whole windows on every line of the path.')
         if edited.has_gaps:
             self._session.report.note(f"{once}, and the window moves from keyframe to keyframe across them.")
-        self._follower.take_due(inf)
+        if self._follower.take_due(inf):
+            self._session.report.note(_OVERRULED)
         return (
             Framed(frame, edited.framing(frame.index), Choice(frame.shot.number + 1, "edited"))
             for frame in self._feed.decoded()
@@ -128,6 +130,8 @@ class _Retargeting:
         for number, shot in enumerate(survey.shots, 1):
             choice, framings = planned(number, shot, self._settings)
             if edited and len(keys := keyframes[number - 1]):
+                if shot.pointed:
+                    self._session.report.note(_OVERRULED)
                 choice, framings = Choice(number, "edited"), edited.mended(keys, shot, framings)
             for index, time, framing in zip(shot.numbers, shot.profile.times.tolist(), framings, strict=True):
                 yield _Line(index, time, framing, choice)

@@ -12,6 +12,7 @@ from streamsal.reframing.framing import DOWN
 from streamsal.reframing.path import KNOT_SECONDS, calm_path, knot_of
 from streamsal.reframing.profiles import STRIPS, ShotProfile, has_subject, heads
 from streamsal.reframing.subject import Subject
+from streamsal.reframing.tracks import middles
 
 POSITIONS = 97
 _GOOD_ENOUGH = 0.98
@@ -82,10 +83,10 @@ def _share_inside(subject: Subject, room: float, axis: int, share: float) -> Dou
 
 def _kept(subject: Subject, axis: int, share: float) -> Doubles:
     """From 1 for the ideal window, by little at first, to 0 for one that misses the subject."""
-    middles = _middles(share)
+    places = _middles(share)
     low, ideal, high = (one[:, None] for one in subject.leeway(axis, share))
-    off = np.maximum((middles - ideal) / (high - ideal), (ideal - middles) / (ideal - low))
-    beyond = np.maximum(middles - high, low - middles) / np.diff(subject.with_room[:, axis::2])
+    off = np.maximum((places - ideal) / (high - ideal), (ideal - places) / (ideal - low))
+    beyond = np.maximum(places - high, low - places) / np.diff(subject.with_room[:, axis::2])
     outside = _AT_THE_LIMIT * np.clip(1 - beyond, 0, 1) ** 2
     return np.nan_to_num(np.where(off <= 1, 1 - (1 - _AT_THE_LIMIT) * off**3, outside))
 
@@ -155,6 +156,14 @@ def _is_doubtful(scores: Floats, chosen: Doubles, share: float) -> bool:
     return bool(((scores * elsewhere).max(axis=1) > _RIVAL).mean() > _DOUBTFUL_SHARE)
 
 
+def _leaves_a_thing_out(cast: Cast, chosen: Doubles, axis: int, share: float) -> bool:
+    """Whether, with no face to go by, a thing of the map is often outside the window."""
+    if any(not one.part_of_more for one in cast.leads) or not cast.marked:
+        return False
+    outside = [np.abs(middles(one.edges)[:, axis] - chosen - share / 2) > share / 2 for one in cast.marked]
+    return bool(np.any(outside, axis=0).mean() > _DOUBTFUL_SHARE)
+
+
 class Crop(NamedTuple):
     starts: Doubles
     """Of the window in each frame, as shares of the picture."""
@@ -179,4 +188,6 @@ def plan_crop(shot: ShotProfile, cast: Cast) -> Crop:
     if held is None:
         held = _held_for_faces(cast, scores, (corridors.sum(axis=1) // 2).tolist(), shot.axis, share)
     starts = calm_path(times, low, high, travel) if held is None else np.full(len(times), held * step)
-    return Crop(starts, held is not None, not cast.pointed and _is_doubtful(scores, (low + high) / 2, share))
+    chosen = (low + high) / 2
+    doubtful = _is_doubtful(scores, chosen, share) or _leaves_a_thing_out(cast, chosen, shot.axis, share)
+    return Crop(starts, held is not None, doubtful and not cast.pointed)

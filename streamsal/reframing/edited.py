@@ -154,11 +154,14 @@ class EditedPath:
         last = planned[min(int(np.searchsorted(numbers, keys["frame"][0])), len(numbers) - 1)]
         for key in keys:
             key["stacked"] = not np.isnan(last[1, 0]) if np.isnan(key["stacked"]) else key["stacked"]
-            last = key["windows"] = _filled(key["windows"], last) * [[1], [1 if key["stacked"] else np.nan]]
+            last = key["windows"] = self._filled(key["windows"], last) * [
+                [1],
+                [1 if key["stacked"] else np.nan],
+            ]
             if key["stacked"] and np.isnan(last).any():
                 raise self._error(key, 'this shot is no stack, so "second" needs all of x, y, w and h')
         return self._between(
-            keys, numbers, lambda windows: _filled(np.where(never, np.nan, windows), planned)
+            keys, numbers, lambda windows: self._filled(np.where(never, np.nan, windows), planned)
         )
 
     def _between(
@@ -179,12 +182,12 @@ class EditedPath:
         across, down = across * scale, down * scale
         return Framing(min(max(x, 0), width - across), min(max(y, 0), height - down), across, down)
 
-
-def _filled(given: Doubles, known: Doubles) -> Doubles:
-    """Windows of which some fields are given. Others keep the shape and the middle of the `known` ones."""
-    scales = given[..., 2:] / known[..., 2:]
-    size = np.where(
-        np.isnan(given[..., 2:]), known[..., 2:] * np.nan_to_num(scales[..., ::-1], nan=1), given[..., 2:]
-    )
-    corner = np.where(np.isnan(given[..., :2]), known[..., :2] + (known[..., 2:] - size) / 2, given[..., :2])
-    return np.concatenate([corner, size], axis=-1)
+    def _filled(self, given: Doubles, known: Doubles) -> Doubles:
+        """Windows of which some fields are given. Others keep the shape and middle of the `known` ones."""
+        scales = np.nan_to_num(given[..., :1:-1] / known[..., :1:-1], nan=1)
+        in_shape = np.minimum(known[..., 2:] * scales, (self._source.width, self._source.height))
+        size = np.where(np.isnan(given[..., 2:]), in_shape, given[..., 2:])
+        corner = np.where(
+            np.isnan(given[..., :2]), known[..., :2] + (known[..., 2:] - size) / 2, given[..., :2]
+        )
+        return np.concatenate([corner, size], axis=-1)

@@ -16,8 +16,8 @@ _GROUNDS, _TOLERANCE, _INK = 3, 12, 50
 _LEAST_AREA, _LEAST_FILL, _LEAST_GROUND = 0.15, 0.93, 0.4
 """Shares: the rectangle's of the picture, and of that its outline's and the bare ground's."""
 _LEAST_MARKS = 5
-_LEAST_ROWS = 0.2
-"""Beside a face, marks must cover this share of the picture's rows. Less is a name or a logo."""
+_LEAST_ROWS, _LEAST_LETTERS = 0.2, 20
+"""Beside a face, marks that cover less of the rows, and are fewer in the upper part, are a name or a logo."""
 _PERSON = np.array([-1.6, -1.4, 1.6, 100])
 """Around the middle of a face, in its sizes."""
 _MARGIN = 0.04
@@ -72,7 +72,9 @@ def _panel_of(colour: Doubles, image: Bytes, people: NDArray[np.bool_]) -> tuple
         return None
     marks = (within & free & (faint[panel.slices] == 0)).view(np.uint8)
     rows = marks.any(axis=1).sum() / len(image)
-    if cv2.connectedComponents(marks)[0] <= _LEAST_MARKS or (people.any() and rows < _LEAST_ROWS):
+    upper = cv2.connectedComponents(marks[: 2 * len(marks) // 3 + 1])[0]
+    is_a_caption = people.any() and rows < _LEAST_ROWS and upper < _LEAST_LETTERS
+    if is_a_caption or cv2.connectedComponents(marks)[0] <= _LEAST_MARKS:
         return None
     x, y, width, height = cv2.boundingRect(marks)
     return panel, Box(panel.x + x, panel.y + y, width, height)

@@ -17,6 +17,7 @@ _CLOSEST = 0.25
 """The least scale of a stack's window, unless `--zoom` allows less."""
 _TIGHTEST = 0.6
 """Of the size that a subject would like, when a neighbour leaves no more."""
+_OWN_SIDE = 0.95
 _PRESENTER = 0.8
 """Of that size, the most beside a slide. A presenter's picture is often a small inset."""
 
@@ -82,7 +83,10 @@ def panes_of(cast: Cast, content: Box, aspect: float, zoom: float) -> list[Close
     """A stack's upper and lower window. Each is narrow enough to leave the other's subject out."""
     full = largest_window(content, 2 * aspect)
     if pair := _pair_of(cast):
-        return [_pane(one, full, min(_apart(pair, full), 2 * _liked(one, full)), zoom) for one in pair]
+        # A window that the frame's side pushes inward still ends half way to the other subject.
+        between = np.median([middles(one.edges)[:, 0] for one in pair], axis=1).mean()
+        most = min(_apart(pair, full), _OWN_SIDE * min(between, 1 - between) / full[ACROSS])
+        return [_pane(one, full, min(most, 2 * _liked(one, full)), zoom) for one in pair]
     assert cast.graphic is not None
     presenter, slide = cast.leads[0].throughout(), cast.graphic
     middle = np.median(middles(presenter.edges), axis=0)

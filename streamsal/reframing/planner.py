@@ -1,6 +1,7 @@
 """From a surveyed shot to a window for each of its frames."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import groupby, islice, pairwise
 
 import numpy as np
 
@@ -22,6 +23,8 @@ from streamsal.settings import ReframeSettings
 def planned(number: int, shot: SurveyedShot, settings: ReframeSettings) -> tuple[Choice, Iterable[Framing]]:
     profile, times = shot.profile, shot.profile.paced_times
     cast = cast_of(shot.lookout, knot_times(times))
+    if shot.pointed and settings.mode == "crop":
+        return Choice(number, "crop"), _in_turns(shot, cast, settings.zoom)
     if shot.pointed:
         cast = recast(cast, shot.pointed, knot_times(times))
     mode = layout_of(cast, settings.mode, profile.content, profile.aspect)
@@ -32,8 +35,19 @@ def planned(number: int, shot: SurveyedShot, settings: ReframeSettings) -> tuple
         someone_is_left_out = np.median(sum(one.present.astype(int) for one in cast.leads)) > 2
         return Choice(number, mode, bool(someone_is_left_out)), _stacked(profile, cast, settings.zoom)
     alone = cast.pointed or settings.mode == "auto"
+    if len(cast.leads) > 1 and not cast.pointed:  # Nobody of a group is left out.
+        cast = cast._replace(leads=cast.leads + cast.extras)
     profiles = emphasised(profile.profiles, knot_of(times), cast, profile.axis, alone=alone)
     return Choice(number, mode), (plan_pad if mode == "pad" else plan_warp)(profile, profiles)
+
+
+def _in_turns(shot: SurveyedShot, cast: Cast, zoom: float) -> Iterator[Framing]:
+    """What was pointed at has the window, until it cuts to what was pointed at later."""
+    times = shot.profile.paced_times
+    turns = [[*turn] for _, turn in groupby(shot.pointed, lambda one: one.time)]
+    starts = np.searchsorted(times, [turn[0].time for turn in turns[1:]]).tolist()
+    for turn, (start, end) in zip(turns, pairwise([0, *starts, len(times)]), strict=True):
+        yield from islice(_cropped(shot.profile, recast(cast, turn, knot_times(times)), zoom)[0], start, end)
 
 
 def _cropped(shot: ShotProfile, cast: Cast, zoom: float) -> tuple[Iterable[Framing], bool]:

@@ -90,11 +90,19 @@ class ShotProfile:
 
     def add(self, frame: Frame) -> float:
         """Returns the frame's paced time."""
-        pause = min(frame.time - self._times[-1], _LONGEST_INTERVAL) if self._times else 0
-        self._paced.append(sum(self._paced[-1:]) + pause)
-        self._times.append(frame.time)
         # Roots keep a small subject's few levels apart.
-        self._levels += (
-            np.rint(255 * np.sqrt(profile_of(frame.estimate, self.axis))).astype(np.uint8).tobytes()
-        )
+        levels = np.rint(255 * np.sqrt(profile_of(frame.estimate, self.axis))).astype(np.uint8)
+        return self._add(frame.time, levels.tobytes())
+
+    def _add(self, time: float, levels: bytes) -> float:
+        pause = min(time - self._times[-1], _LONGEST_INTERVAL) if self._times else 0
+        self._paced.append(sum(self._paced[-1:]) + pause)
+        self._times.append(time)
+        self._levels += levels
         return self._paced[-1]
+
+    def hand_over(self, first: int, following: "ShotProfile") -> None:
+        """Give the frames from the `first` on to the next shot."""
+        for number, time in enumerate(self._times[first:], first):
+            following._add(time, bytes(self._levels[number * STRIPS : (number + 1) * STRIPS]))
+        del self._times[first:], self._paced[first:], self._levels[first * STRIPS :]

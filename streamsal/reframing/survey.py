@@ -4,8 +4,11 @@ from array import array
 from collections import Counter
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from streamsal.image.picture import Box
 from streamsal.pipeline.timing import lap
+from streamsal.reframing.dissolves import DissolveWatcher
 from streamsal.reframing.lookout import Lookout
 from streamsal.reframing.pointing import Pointed, Pointing
 from streamsal.reframing.profiles import ShotProfile
@@ -29,16 +32,21 @@ class Survey:
     def __init__(self, settings: ReframeSettings, aspect: float, pointing: Pointing | None = None) -> None:
         self._settings, self._aspect, self._pointing = settings, aspect, pointing
         self.shots: list[SurveyedShot] = []
-        self.transparent = False
+        self.transparent, self._dissolves = False, DissolveWatcher()
 
     def write(self, frame: Frame) -> None:
         content, last = frame.estimate.content, self.shots[-1].profile if self.shots else None
+        if frame.estimate.cut:
+            self._dissolves = DissolveWatcher()
         # A fade from black ends in a cut, but has no framing of its own to jump from.
         if last is None or (frame.estimate.cut and not last.empty) or content != last.content:
-            self.end_shot()
-            self.shots.append(
-                SurveyedShot(ShotProfile(content, self._aspect), Lookout(self._settings, content))
-            )
+            self._begin_shot(content)
+        if (middle := self._dissolves.middle_before(frame.source.picture, frame.time)) is not None:
+            ended = self.shots[-1]
+            first = int(np.searchsorted(ended.profile.times, middle))
+            self._begin_shot(content)
+            ended.profile.hand_over(first, self.shots[-1].profile)
+            ended.numbers, self.shots[-1].numbers = ended.numbers[:first], ended.numbers[first:]
         shot = self.shots[-1]
         time = shot.profile.add(frame)
         shot.numbers.append(frame.index)
@@ -47,6 +55,10 @@ class Survey:
         shot.lookout.glance(frame, time)
         if self._pointing:
             self._pointing.see(frame, time)
+
+    def _begin_shot(self, content: Box) -> None:
+        self.end_shot()
+        self.shots.append(SurveyedShot(ShotProfile(content, self._aspect), Lookout(self._settings, content)))
 
     def end_shot(self) -> None:
         for shot in self.shots[-1:]:

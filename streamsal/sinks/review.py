@@ -35,7 +35,7 @@ class ReviewOutput(Output[Framed]):
         endings = " ".join(WRITABLE_SUFFIXES)
         require(
             self._path.suffix.lower() in WRITABLE_SUFFIXES,
-            f"{shown(name)} is a picture. End the name in {endings}",
+            f"A review is a picture, so {shown(name)} has to end in one of {endings}",
         )
         self._first = staging.add(self._path)
         for path in takewhile(Path.exists, map(self._named, count(2))):

@@ -14,7 +14,7 @@ from streamsal.settings import Address, ReadSettings
 from streamsal.sources.addresses import is_url, may_hold_secret, redacted, scheme_of
 from streamsal.sources.downloads import download, holds_a_picture
 from streamsal.sources.ffmpeg.opened import open_container
-from streamsal.sources.files.finite import FiniteSource
+from streamsal.sources.files.finite import STANDARD_INPUT, FiniteSource
 from streamsal.sources.files.folder import FolderSource
 from streamsal.sources.files.paths import open_file
 from streamsal.sources.files.picture_files import open_picture, profile_of
@@ -47,7 +47,7 @@ def open_source(address: Address, reading: ReadSettings, stop: threading.Event |
     text = str(address) if isinstance(address, int) else os.fspath(address)
     if text == "-":
         try:
-            return FileSource(open_container("pipe:0", {}), "Standard input", reading, local=False)
+            return FileSource(open_container("pipe:0", {}), STANDARD_INPUT, reading, local=False)
         except av.FFmpegError:
             raise SourceError(
                 "Standard input is empty, or not a video that can be read in order, such as MKV or TS."

@@ -58,6 +58,16 @@ def test_a_line_gives_only_what_changes(automatic):
     ]
 
 
+def test_a_width_beyond_the_results_shape_is_padded(automatic):
+    assert [edited({"shot": 2, "x": 0, "w": 320})[30][name] for name in "xywh"] == [0, 0, 320, 180]
+
+
+@pytest.mark.parametrize("count", [10, 60])
+def test_lines_that_overrule_pointing_are_said_to(automatic, count):
+    with pytest.warns(UserWarning, match="overrule --follow"):
+        edited(*automatic[:count], follow="20%,50%")
+
+
 def test_a_part_is_framed_as_it_is_in_the_whole(automatic):
     keys = {"frame": 20, "x": 0}, {"frame": 38, "x": 90}
     assert edited(*keys, start=1, max_frames=5) == edited(*keys)[25:30]

@@ -66,6 +66,7 @@ def test_two_people_are_stacked_in_still_windows(mode):
     lower = [line["second"] for line in lines]
     assert (shares(lines, LEFT), shares(lines, RIGHT)) == ({1}, {0})
     assert (shares(lower, LEFT), shares(lower, RIGHT)) == ({0}, {1})
+    assert lines[0]["x"] + lines[0]["w"] <= lower[0]["x"]
     assert len({(line["x"], line["w"], line["second"]["x"]) for line in lines}) == 1
     streamsal.retarget("in.mp4", "later.mp4", from_crops="crops.jsonl", crf=0)
     assert np.abs(np.int16(read_video("later.mp4")[1]) - read_video("out.mp4")[1]).mean() < 1
@@ -95,6 +96,29 @@ def test_pointing_names_the_subject_of_one_whole_shot(place, meant):
     other = talk((0.5, 0.4), count=20, behind=lambda _: backdrop(STUDIO, 3, (170, 120, 60), 25))
     lines = path_of(talk(LEFT, RIGHT) + other, follow=place)
     assert (shares(lines[:40], meant), shares(lines[40:], (0.5, 0.4))) == ({1}, {1})
+
+
+def test_pointing_at_one_and_then_the_other_cuts_between_them():
+    lines = path_of(talk(LEFT, RIGHT), follow=["20%,40%@0.2", "80%,40%@1"])
+    assert (shares(lines[:25], LEFT), shares(lines[25:], RIGHT)) == ({1}, {1})
+
+
+def test_the_window_jumps_within_a_dissolve():
+    other = talk(RIGHT, count=50, behind=lambda _: backdrop(STUDIO, 3, (170, 120, 60), 25))
+    shares_of_other = np.clip((np.arange(80) - 30) / 20, 0, 1)
+    pairs = zip(talk(LEFT, count=80), other[:30] + other, shares_of_other, strict=True)
+    lines = path_of([cv2.addWeighted(first, 1 - share, second, share, 0) for first, second, share in pairs])
+    assert (shares(lines[:35], LEFT), shares(lines[45:], RIGHT)) == ({1}, {1})
+    assert [line["frame"] for line in lines] == [*range(80)]
+    assert len({line["x"] for line in lines}) == 2
+
+
+def test_a_slide_with_two_lines_is_a_slide():
+    slide = np.full((*STUDIO[::-1], 3), 250, np.uint8)
+    for row, text in ((35, "Next steps for the whole of the team"), (80, "Open the office in Lisbon")):
+        cv2.putText(slide, text, (15, row), 0, 0.7, (30, 30, 30), 1)
+    [line, *_] = path_of(talk((0.8, 0.7), behind=lambda _: slide, side=50, count=15), mode="auto")
+    assert (line["x"] < 15, share_held(line["second"], (0.8, 0.7), 50)) == (True, 1)
 
 
 def test_a_thing_is_followed_back_from_its_time():

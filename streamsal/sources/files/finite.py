@@ -16,6 +16,7 @@ from streamsal.sources.source import TIME_TOLERANCE, Source
 
 _NOTICEABLE = Fraction(1, 10)
 """A part begins and ends between frames, unless that would miss the time asked for by more than this."""
+STANDARD_INPUT = "Standard input"
 
 
 class FiniteSource(Source):
@@ -55,9 +56,12 @@ class FiniteSource(Source):
             if self._shows_after_the_start(last.time, last.duration):
                 yield last
         if last is None:
-            raise SourceError(
-                f"{self._name} holds no picture that can be decoded: it is damaged, or {TOO_LARGE}."
+            cause = (
+                "it is damaged, or cannot be read in order, like most MP4s. Name the file, or pipe MKV or TS"
+                if self._name == STANDARD_INPUT
+                else f"it is damaged, or {TOO_LARGE}"
             )
+            raise SourceError(f"{self._name} holds no picture that can be decoded: {cause}.")
         if not self._shows_after_the_start(last.time, last.duration):
             raise SourceError(
                 f"The last frame of {self._name} is at {float(last.time):.2f} s, before the start."
