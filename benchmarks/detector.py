@@ -1,5 +1,6 @@
 """`Detector` on one thread, taking turns with OpenCV's FineGrained on the same frames."""
 
+import json
 import statistics
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from harness import SIZES, arguments, heading, images, row, scratch_folder, seconds
+from harness import SIZES, arguments, heading, images, make_clip, row, scratch_folder, seconds
 
 import streamsal
 
@@ -31,6 +32,17 @@ def milliseconds(detector, frames):
     return 1000 * seconds(detect) / len(frames)
 
 
+def blur_milliseconds(path):
+    """From decoded frame to drawn frame, by the job's own timings."""
+    streamsal.run(
+        path, "blur.mp4", view="blur", threads=1, preset="ultrafast", stats="a.json", overwrite=True
+    )
+    stages = json.loads(Path("a.json").read_text())["stages"]
+    return sum(
+        one["mean_ms"] for name, one in stages.items() if name not in ("decode", "encode") and "/" not in name
+    )
+
+
 def main():
     options = arguments(__doc__, peer=sys.executable, rounds=5)
     cv2.setNumThreads(1)
@@ -39,15 +51,17 @@ def main():
         scratch_folder() as folder,
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer,
     ):
-        heading("Size", "FineGrained", *CASES)
+        heading("Size", "FineGrained", *CASES, "`--view blur`")
         for name, size in {"400 × 300": (400, 300), **SIZES}.items():
             frames = list(images(options.footage, size, 100 if size[0] < 1000 else 40))
             np.save(folder / "frames.npy", frames[:: max(size[0] * size[1] // 200_000, 1)])
+            clip = make_clip("clip.mp4", options.footage, size, len(frames))
             detectors, rounds = [streamsal.Detector(**case) for case in CASES.values()], []
             for _ in range(options.rounds):
                 print(folder / "frames.npy", file=peer.stdin, flush=True)
+                theirs = 1000 * float(peer.stdout.readline())
                 rounds.append(
-                    [1000 * float(peer.stdout.readline()), *(milliseconds(one, frames) for one in detectors)]
+                    [theirs, *(milliseconds(one, frames) for one in detectors), blur_milliseconds(clip)]
                 )
             theirs, *ours = map(statistics.median, zip(*rounds, strict=True))
             row(name, f"{theirs:.1f} ms", *(f"{time:.2f} ms, {time / theirs:.3f} ×" for time in ours))

@@ -53,7 +53,7 @@ def features():
         "--follow 50%,50%",
     ]:
         yield *command(f"run -o a.mp4 {options}".strip()), lambda: floors.transcode
-    for view in ["map", "outline", "spotlight", "cutout"]:
+    for view in ["map", "outline", "spotlight", "cutout", "blur"]:
         yield *command(f"run -o a.mp4 --view {view}"), lambda: floors.transcode
     yield *command("run -o a.mp4 --view split"), lambda: floors.transcode_through(("pad", "2*iw:ih"))
     yield (

@@ -101,4 +101,4 @@ def heading(*columns):
 
 
 def row(*cells):
-    print("| " + " | ".join(cells) + " |", flush=True)
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)

@@ -6,6 +6,7 @@ from contextlib import contextmanager, nullcontext
 from datetime import timedelta
 from math import inf
 
+import numpy as np
 from numba.core import event
 from rich.console import Group, RenderableType
 from rich.live import Live
@@ -51,17 +52,19 @@ def stage_table(report: Report, most_rows: float = inf) -> Table:
     total = sum(stages[name].total for name in wholes) or 1
     table = plain_table("Stage", "Mean ms", "p95 ms", "Share")
 
-    def add(name: str, times: Durations, style: str) -> None:
-        cells = f"{times.mean_ms:.2f}", f"{times.percentile_ms(95):.2f}", f"{times.total / total:.0%}"
-        table.add_row(name, *cells, style=style)
+    def add(name: str, passes: list[Durations], style: str) -> None:
+        mean, p95, seconds = np.sum(
+            [(one.mean_ms, one.percentile_ms(95), one.total) for one in passes], axis=0
+        )
+        table.add_row(name, f"{mean:.2f}", f"{p95:.2f}", f"{seconds / total:.0%}", style=style)
 
     by_time = sorted(stages, key=lambda name: ("/" in name, -stages[name].total))
     kept = by_time[: int(max(min(most_rows - 2, len(stages)), 0))]
     for whole in (name for name in wholes if name in kept):
-        add(whole, stages[whole], "")
+        add(whole, [stages[whole]], "")
         for name in (part for part in stages if part.startswith(f"{whole}/") and part in kept):
-            add(name.replace(f"{whole}/", "  "), stages[name], "dim")
-    add("total", report.total, "bold")
+            add(name.replace(f"{whole}/", "  "), [stages[name]], "dim")
+    add("total", report.totals, "bold")
     return table
 
 

@@ -112,8 +112,8 @@ class Report:
         self.latency = Durations()
         """From a frame's last packet being read to its outputs being written."""
         self.stages: dict[str, Durations] = {}
-        self.total = Durations()
-        """Of all stages of a frame."""
+        self.totals = [Durations()]
+        """Of all stages of a frame, for each pass."""
         self.served = Served()
         self.shots: Shots | None = None
         self.notes: list[str] = []
@@ -132,6 +132,7 @@ class Report:
 
     def begin_pass(self, activity: str, expected: int | None, status: Callable[[], Status]) -> None:
         self.progress, self.status = Progress(activity, 0, expected), status
+        self.totals.append(Durations())
 
     def count(self, laps: Laps, arrived: float) -> None:
         """Record a finished frame."""
@@ -139,11 +140,11 @@ class Report:
         self.progress = self.progress._replace(frames=self.frames + 1)
         self._counted += 1
         if self._counted == _WARM_UP_FRAMES + 1:
-            self.stages, self.latency, self.total = {}, Durations(), Durations()
+            self.stages, self.latency, self.totals = {}, Durations(), [Durations()]
         if self.frames == 1 or self._counted == _WARM_UP_FRAMES:
             self._since = self._last, self.frames
         self.latency.add(self._last - arrived)
-        self.total.add(sum(laps.values()))
+        self.totals[-1].add(sum(laps.values()))
         wholes: Laps = {}
         for name, seconds in laps.items():
             whole = name.partition("/")[0]

@@ -8,9 +8,9 @@ from streamsal.analysis.following.parts import mean_over
 from streamsal.analysis.subject.curves import ramp_of_one
 from streamsal.kernels.arrays import Floats
 
-_NOISE = 10
+_NOISE = 6
 """The levels by which an unchanged cell may differ."""
-_STILL = (0.85, 0.97)
+_STILL = (0.9, 0.98)
 """The shares of unchanged cells between which the thing comes to count as still."""
 
 
