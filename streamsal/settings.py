@@ -113,6 +113,8 @@ class ReadSettings:
     transport: Transport = "tcp"
     wait: bool = False
     threads: int | None = None
+    finds_shots: bool = True
+    """A second pass over a file has no need to."""
 
     def __post_init__(self) -> None:
         require(0 <= self.start < math.inf, "The start must be 0 or later.")

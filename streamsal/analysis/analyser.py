@@ -18,6 +18,7 @@ from streamsal.analysis.ignoring import cells_of, ignored_boxes, painted_over
 from streamsal.analysis.methods import Method, Net, chosen_method
 from streamsal.analysis.methods.protocol import mapped
 from streamsal.analysis.shrinking import Scaled
+from streamsal.analysis.subject import curves
 from streamsal.analysis.subject.net_stage import NetStage
 from streamsal.analysis.subject.rough_stage import RoughStage
 from streamsal.analysis.subject.settings import SubjectSettings
@@ -64,10 +65,12 @@ class Analyser:
         *,
         ignore: Sequence[Place] = (),
         follower: Follower | None = None,
+        coarse_only: bool = False,
     ) -> None:
         """While the `follower` has things to follow, they stand in for the method and its stage."""
         self._settings, self._subject = settings, subject or SubjectSettings()
         self._ignore, self._follower = ignore, follower
+        self._coarse_only = coarse_only
         method = settings.method
         self._buffers = _shared_buffers(method) if isinstance(method, str) else _Buffers(method)
         self._stage_kind = _stage_for(chosen_method(method))
@@ -135,6 +138,8 @@ class Analyser:
     def _fit(
         self, guide: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float] = (0, 1)
     ) -> Estimate:
+        if self._coarse_only:
+            return Estimate(curves.ramp(saliency, *ramp), None, content)
         estimate = self._buffers.fitter(*saliency.shape)(guide, saliency, content, ramp)
         lap("enlarge")
         return estimate

@@ -20,8 +20,8 @@ class Estimate:
 
     coarse: Floats
     """The map from 0 to 1, on a small grid over `content`."""
-    fits: Floats
-    """For each cell, the map from 0 to 255 as a function of (blue, green, red, 1)."""
+    fits: Floats | None
+    """For each cell, the map from 0 to 255 as a function of (blue, green, red, 1). Enlarging needs them."""
     content: Box
     """The part of the frame inside any black bars."""
     cut: bool = False
@@ -35,6 +35,7 @@ class Estimate:
 
     def enlarged(self, picture: Picture, out: Bytes | None = None) -> Bytes:
         """The map at the size of `picture`, in `out` if that contiguous array is given."""
+        assert self.fits is not None
         if out is None:
             out = np.empty((picture.height, picture.width), np.uint8)
         out.fill(0)

@@ -1,6 +1,7 @@
 """`retarget`: plan from one pass over the video, and render in a second."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from math import inf
 from typing import Any, NamedTuple, cast
@@ -106,7 +107,9 @@ class _Retargeting:
         if self._edited and (part := self._edited.part_to_survey(reading)) != reading:
             feed = session.open(part)
         survey = session.attach(feed.info, self._survey)
-        analyser = Analyser(session.settings.analysis, ignore=session.settings.steering.ignore)
+        analyser = Analyser(
+            session.settings.analysis, ignore=session.settings.steering.ignore, coarse_only=True
+        )
         session.deliver(feed, feed.analysed(lambda: analyser), [survey], "Analysing", last=False)
         survey.end_shot()
         lines = self._lines(survey)
@@ -117,7 +120,7 @@ class _Retargeting:
                     crops.write_line(*line)
                     self._shots.add(line.choice.shot, line.choice.doubtful)
             return
-        feed = session.open()
+        feed = session.open(replace(reading, finds_shots=False))
         self._render(feed, _paired(feed.decoded(), lines), survey.usual_content, survey.transparent)
 
     def _survey(self, context: Context) -> Survey:

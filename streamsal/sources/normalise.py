@@ -9,7 +9,7 @@ from av.video.reformatter import ColorRange, Colorspace, VideoReformatter
 
 from streamsal.image.avframes import MATRIX_TAGS, converted, frame_of, picture_of, video_encoding
 from streamsal.image.picture import Encoding, Picture, fitted_box
-from streamsal.image.shots import ShotWatcher
+from streamsal.image.shots import Shot, ShotWatcher
 from streamsal.image.transparency import as_picture, over_grey
 from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import Laps, lap, recording, restart_at
@@ -26,7 +26,8 @@ _BT601_TAGS = (5, 6)
 class Normaliser:
     """Converts one source's frames to the size and encoding of its first."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, finds_shots: bool = True) -> None:
+        self._finds_shots = finds_shots
         self.primaries = self.transfer = _BT709
         """The colour tags that a rendered video should carry, as codes of ITU-T H.273."""
         self._shape: tuple[int, int, Encoding] | None = None
@@ -49,8 +50,10 @@ class Normaliser:
                     lap("decode")
                     picture, alpha, placement = self._picture(one, still=still)
                     lap("convert")
-                    shot = shots.shot_of(picture, float(one.time))
-                    lap("cuts")
+                    shot = Shot(0, picture.whole)
+                    if self._finds_shots:
+                        shot = shots.shot_of(picture, float(one.time))
+                        lap("cuts")
                 yield SourceFrame(
                     one.number,
                     one.time,

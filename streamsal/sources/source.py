@@ -30,7 +30,11 @@ class Source(ABC):
     """Set when `frames` has yielded its last."""
 
     def __init__(self, name: str, reading: ReadSettings) -> None:
-        self._name, self._reading, self._normaliser = name, reading, Normaliser()
+        self._name, self._reading, self._normaliser = (
+            name,
+            reading,
+            Normaliser(finds_shots=reading.finds_shots),
+        )
 
     @abstractmethod
     def frames(self) -> Generator[SourceFrame]:
