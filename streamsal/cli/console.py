@@ -10,6 +10,7 @@ import numpy as np
 from numba.core import event
 from rich.console import Group, RenderableType
 from rich.live import Live
+from rich.padding import Padding
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
@@ -92,7 +93,7 @@ def _progress_line(report: Report) -> str:
 
 
 def _dashboard(report: Report) -> RenderableType:
-    bar = ProgressBar(report.progress.expected, report.frames, width=48)
+    bar = Padding(ProgressBar(report.progress.expected, report.frames, width=48), 0)  # It has no line end.
     heading = [f"Source: {report.source}", f"Method: {report.method()}"] if report.source else []
     lines = [*heading, _progress_line(report), *([_latency(report)] if report.stages else [])]
     texts = [Text(printable(line), no_wrap=True, overflow="ellipsis") for line in lines]

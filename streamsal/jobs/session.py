@@ -57,6 +57,8 @@ class Session:
         page = self._parts.enter_context(closing(PageServer(host, port, self.report)))
         self.report.tell(f"Page: {page.address}")
         self.report.tell(f"Bare picture: {page.address}picture")
+        if host in ("0.0.0.0", "::"):
+            self.report.tell("If another device does not know that host name, use this machine's IP address.")
         return page
 
     def open(self, part: ReadSettings | None = None) -> Feed:

@@ -117,6 +117,7 @@ class Report:
         self.served = Served()
         self.shots: Shots | None = None
         self.notes: list[str] = []
+        self.latest_note = "", 0.0
         self._counted, self._since, self._last = 0, (0.0, 0), 0.0
 
     @property
@@ -125,6 +126,7 @@ class Report:
 
     def note(self, text: str) -> None:
         """Something that the user should hear, though the job goes on."""
+        self.latest_note = text, perf_counter()
         if text not in self.notes:
             self.notes.append(text)
             if self._on_note:

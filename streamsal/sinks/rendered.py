@@ -99,11 +99,8 @@ class ViewOutput(Output[Frame]):
             context.note(f"{codec.name} has no --{setting}.")
         plan = VideoPlan(self._type, encoder, size, plan_side_streams(context, self._type), transparent)
         if self._type.piped:
-            return (
-                Relay(PipeWriter(context, plan), context)
-                if context.source.live
-                else PipeWriter(context, plan)
-            )
+            pipe = PipeWriter(context, plan)
+            return Relay("standard output", pipe, context) if context.source.live else pipe
         if self._file is None:
-            return Relay(Publisher(self._name, context, plan), context)
+            return Relay(redacted(self._name), Publisher(self._name, context, plan), context)
         return VideoWriter(f"file:{self._file.begin(in_place=context.source.live)}", context, plan)

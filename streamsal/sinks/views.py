@@ -46,6 +46,9 @@ def render(frame: Frame, settings: ViewSettings, *, transparent: bool = False) -
     """Draw a frame's view. A cutout gets real alpha if `transparent`, and a black ground if not."""
     picture, saliency = frame.source.picture, frame.shared_map
     objects = frame.objects if settings.boxes else []
+    hides_the_room = settings.view == "blur" or (settings.view == "cutout" and settings.background)
+    if hides_the_room and frame.estimate.presence < 1 and not frame.source.still:
+        saliency = cast(Bytes, cv2.convertScaleAbs(saliency, alpha=frame.estimate.presence))
     if settings.mirror:
         picture, saliency = mirrored(picture), flipped(saliency)
     size, alpha = (picture.width, picture.height), None
@@ -59,8 +62,6 @@ def render(frame: Frame, settings: ViewSettings, *, transparent: bool = False) -
         case "spotlight":
             result = _before(blurred(picture, size, 1 - settings.opacity), picture, saliency)
         case "blur":
-            if (presence := frame.estimate.presence) < 1 and not frame.source.still:
-                saliency = cast(Bytes, cv2.convertScaleAbs(saliency, alpha=presence))
             result = _before(blurred_around(picture, saliency, settings.opacity), picture, saliency)
         case "cutout" if settings.background:
             result = _before(

@@ -34,5 +34,6 @@ def test_it_fits_and_names_source_method_latency_and_total():
     assert len(screens) > 1
     for lines in screens:
         assert len(lines) < 24
+        assert any(line.startswith("Stage") for line in lines)
         assert max(map(len, lines)) <= 80
         assert re.search(r"(?s)Source: \[red\]a.mp4\nMethod: fpisa.*Latency: \d", "\n".join(lines))

@@ -55,6 +55,12 @@ def test_with_nobody_in_view_furniture_is_blurred_too():
     )
 
 
+def test_a_background_hides_furniture_too():
+    write_video("in.mp4", noisy([disc_scene((0.5, 0.5))] * 5))
+    streamsal.run("in.mp4", "out.mp4", background="black")
+    assert np.max(read_video("out.mp4")[1]) < 5
+
+
 @pytest.mark.parametrize("case", ["moving", "followed", "picture"])
 def test_a_small_subject_is_not_furniture(case):
     if case == "picture":
@@ -70,7 +76,7 @@ def test_a_small_subject_is_not_furniture(case):
 @pytest.mark.parametrize("colour", ["blue", "#00f", "rgb(0, 0, 255)"])
 @pytest.mark.parametrize("name", ["out.mp4", "out.webm"])
 def test_a_colour_behind_a_cutout(clip, colour, name):
-    streamsal.run(clip, name, background=colour, max_frames=2)
+    streamsal.run(clip, name, background=colour, max_frames=2, follow="30%,45%")
     image = read_video(name)[1][0]
     assert np.int16([image[10, 10], image[81, 96]]) == pytest.approx(
         np.array([(255, 0, 0), (30, 30, 220)]), abs=9

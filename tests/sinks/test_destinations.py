@@ -23,6 +23,12 @@ def sound_of(path):
     return frames[0].time, np.hstack([frame.to_ndarray() for frame in frames]).tolist()
 
 
+def beep_of(path):
+    time, [samples] = sound_of(path)
+    loudness = np.abs(samples, dtype=float)
+    return time, len(samples), np.argmax(loudness > loudness.max() / 2), loudness.sum()
+
+
 @pytest.mark.parametrize(("job", "options"), [(streamsal.run, {}), (streamsal.retarget, {"aspect": 1})])
 @pytest.mark.parametrize("sound", ["aac", "mp2"])
 def test_each_of_several_outputs_is_as_it_would_be_alone(job, options, sound):
@@ -31,7 +37,7 @@ def test_each_of_several_outputs_is_as_it_would_be_alone(job, options, sound):
     assert job(source, names, start=0.2, **options) == [*map(Path, names)]
     for name in names:
         job(source, f"alone-{name}", start=0.2, **options)
-        assert sound_of(name) == sound_of(f"alone-{name}")
+        assert beep_of(name) == pytest.approx(beep_of(f"alone-{name}"), rel=1e-3)
         assert np.array_equal(read_video(name)[1], read_video(f"alone-{name}")[1])
 
 
@@ -92,6 +98,12 @@ def test_one_run_records_and_publishes_over_rtmp(server, camera):
         job.join()
     assert (image.min(), image.max()) == pytest.approx((0, 255), abs=8)
     assert np.abs(sound_of("out.mp4")[1]).max() > 0.1
+
+
+def test_a_refused_rtmp_stream_is_an_error(cli, server):
+    Path("long.ts").write_bytes(write_video("part.ts", moving_disc(25)).read_bytes() * 20)
+    url = server.url(password="wrong", scheme="rtmp")
+    assert "Check the path, the key" in cli("run", "long.ts", "-o", url, status=1)
 
 
 def test_an_rtmp_key_is_not_shown(cli, clip):

@@ -141,6 +141,7 @@ def test_a_phone_and_a_keyboard(browser, two_discs):
         assert page.evaluate("document.documentElement.scrollWidth") == 360
         page.keyboard.press("v")
         expect(page.get_by_label("View")).to_have_value("map")
+        eventually(lambda: marked(page) == [True, True])
         box = page.locator("canvas").bounding_box()
         page.locator("canvas").tap(position={"x": box["width"] / 4, "y": box["height"] / 2})
         eventually(lambda: marked(page) == [True, False])

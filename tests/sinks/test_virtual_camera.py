@@ -28,7 +28,7 @@ def test_frames_reach_the_driver_at_an_even_size(monkeypatch):
             heard.append("closed")
 
     use_backend(monkeypatch, Driver)
-    write_video("in.mkv", [disc_scene((0.5, 0.5), size=(321, 181))] * 2, "ffv1", "bgr0")
+    write_video("in.mkv", [disc_scene((0.5, 0.5), size=(321, 181), radius=0.3)] * 2, "ffv1", "bgr0")
     assert streamsal.run("in.mkv", "camera", background="blue") == []
     assert heard == [(322, 182, 25, "24BG"), *[[[255, 0, 0], [30, 30, 220]]] * 2, "closed"]
 

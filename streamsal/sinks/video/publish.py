@@ -15,6 +15,8 @@ from streamsal.sources.description import Ending, SourceFrame
 from streamsal.sources.network import cause_of
 
 _RETRY_SECONDS = 1.0
+_REFUSAL_SECONDS = 6.0
+"""An RTMP server may accept any stream, check its key afterwards, and hang up with no word."""
 
 
 class Publisher:
@@ -26,6 +28,7 @@ class Publisher:
         self._url, self._context, self._plan = url, context, plan
         self._unsent, self._retry = 0, 0.0
         self._writer: VideoWriter | None = interruptibly(self._connect, context.stop, _hang_up)
+        self._accepted = monotonic() + _REFUSAL_SECONDS * scheme_of(url).startswith("rtmp")
 
     def _connect(self) -> VideoWriter:
         try:
@@ -45,6 +48,10 @@ class Publisher:
         except (av.FFmpegError, OutputError):
             _hang_up(self._writer)
             self._writer, self._retry = None, monotonic() + _RETRY_SECONDS
+            if monotonic() < self._accepted:
+                cause = "the server hung up at once. Check the path, the key and the password"
+                raise OutputError(f"Cannot publish to {redacted(self._url)}: {cause}.") from None
+            self._context.note(f"The connection to {redacted(self._url)} was lost. Trying again.")
         self._unsent += self._writer is None
 
     def close(self, ending: Ending) -> None:

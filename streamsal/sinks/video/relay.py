@@ -21,10 +21,11 @@ _Item = tuple[Rendered, SourceFrame]
 class Relay:
     """A file goes at its own pace, and frames that find no room are dropped. Their sound is kept."""
 
-    def __init__(self, writer: Writer, context: Context) -> None:
+    def __init__(self, name: str, writer: Writer, context: Context) -> None:
         self.transparent = writer.transparent
         self._stop, self._pace = context.stop, Pace(context)
-        self._waiting: Channel[_Item] = Channel(_BACKLOG, _with_the_sound_of)
+        self._waiting: Channel[_Item] = Channel(_BACKLOG, self._in_place_of)
+        self._name, self._note, self._dropped = name, context.note, 0
         self._ending, self._failure = Ending(), list[BaseException]()
         self._thread = threading.Thread(target=self._send, args=[writer], name="streamsal-relay", daemon=True)
         self._thread.start()
@@ -40,6 +41,12 @@ class Relay:
             self._failure.append(error)
             self._waiting.close()
 
+    def _in_place_of(self, dropped: _Item, newest: _Item) -> _Item:
+        self._dropped += 1
+        rendered, original = newest
+        sound = (dropped[1].side_packets + original.side_packets)[-_MOST_SIDE_PACKETS:]
+        return rendered, replace(original, side_packets=sound)
+
     def write(self, rendered: Rendered, original: SourceFrame) -> None:
         self._raise_any_failure()
         self._pace.wait_for(original)
@@ -51,6 +58,8 @@ class Relay:
         self._ending = ending
         self._waiting.end()
         self._thread.join(GRACE_SECONDS if self._stop.is_set() else _DRAIN_SECONDS)
+        if self._dropped:
+            self._note(f"{self._dropped} frames were dropped, since {self._name} did not take them in time.")
         self._raise_any_failure()
 
     def _raise_any_failure(self) -> None:
@@ -63,9 +72,3 @@ def _decode(side_packets: Iterable[SidePacket]) -> None:
     for one in side_packets:
         if one.sound:
             one.sound()
-
-
-def _with_the_sound_of(dropped: _Item, newest: _Item) -> _Item:
-    rendered, original = newest
-    sound = (dropped[1].side_packets + original.side_packets)[-_MOST_SIDE_PACKETS:]
-    return rendered, replace(original, side_packets=sound)

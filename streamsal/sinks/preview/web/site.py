@@ -32,7 +32,10 @@ _PICTURES_UNDER_WAY = 3
 _LONGEST_ORDER = 1024
 _FILES = {"": "text/html", "page.css": "text/css", "page.js": "text/javascript"}
 _PRIVATE = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'",
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; "
+        "style-src 'self' 'unsafe-inline'"  # A browser lays the bare picture out with styles of its own.
+    ),
     "Cross-Origin-Resource-Policy": "same-origin",
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",

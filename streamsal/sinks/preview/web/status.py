@@ -1,7 +1,7 @@
 """What the page is told of its job, a few times a second."""
 
 from collections import deque
-from time import monotonic
+from time import perf_counter
 from typing import Any, NamedTuple
 
 from streamsal.pipeline.report import Report
@@ -9,6 +9,7 @@ from streamsal.sinks.preview.player import KEYS, Player
 from streamsal.sinks.text import printable
 
 _RECENT_SECONDS = 2
+_NOTE_SECONDS = 6
 _LATENCY = "/latency"
 
 
@@ -28,12 +29,12 @@ class StatusTeller:
 
     def status(self, player: Player[Any] | None, *, ended: bool) -> dict[str, Any]:
         report, offered = self._report, player.offered if player else {}
-        fps, times = self._recent()
+        (fps, times), (note, noted) = self._recent(), report.latest_note
         return {
             "source": printable(report.source),
             "state": "Ended" if ended else self._state(player),
             "ended": ended,
-            "note": printable(report.notes[-1]) if report.notes else "",
+            "note": printable(note) if perf_counter() - noted < _NOTE_SECONDS else "",
             "analysis": player.controls.status if player else "",
             "controls": {name: one._asdict() for name, one in offered.items()},
             "keys": [key for key, meaning in KEYS.items() if meaning.control in offered],
@@ -49,7 +50,7 @@ class StatusTeller:
             return "Reconnecting"
         if player is None:
             return f"{activity} {min(frames / expected, 1):.0%}" if expected else activity
-        return "Paused" if player.paused else "Playing"
+        return "Paused" if player.paused else "Playing" if frames else "Starting"
 
     def _recent(self) -> tuple[float, dict[str, float]]:
         """The frame rate, and milliseconds by stage."""
@@ -57,7 +58,7 @@ class StatusTeller:
         wholes = {name: one for name, one in report.stages.copy().items() if "/" not in name}
         wholes[_LATENCY] = report.served.latency
         now = _Totals(
-            monotonic(), report.frames, {name: (one.count, one.total) for name, one in wholes.items()}
+            perf_counter(), report.frames, {name: (one.count, one.total) for name, one in wholes.items()}
         )
         while past and now.moment - past[0].moment > _RECENT_SECONDS:
             past.popleft()
