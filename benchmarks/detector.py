@@ -52,7 +52,9 @@ def main():
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer,
     ):
         heading("Size", "FineGrained", *CASES, "`--view blur`")
-        for name, size in {"400 × 300": (400, 300), **SIZES}.items():
+        for name, size in sorted(
+            {"400 × 300": (400, 300), "720p": (1280, 720), **SIZES}.items(), key=lambda one: one[1]
+        ):
             frames = list(images(options.footage, size, 100 if size[0] < 1000 else 40))
             np.save(folder / "frames.npy", frames[:: max(size[0] * size[1] // 200_000, 1)])
             clip = make_clip("clip.mp4", options.footage, size, len(frames))

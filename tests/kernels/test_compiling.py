@@ -46,7 +46,16 @@ def test_no_kernel_leaves_its_arrays():
         "sources/test_files.py",
     ]
     chosen = "test_kernels or any_size or sizes_are_checked or a_player_shows or hdr"
-    command = [sys.executable, "-m", "pytest", "-q", "-k", chosen, *(ROOT / "tests" / name for name in files)]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-n0",
+        "-q",
+        "-k",
+        chosen,
+        *(ROOT / "tests" / name for name in files),
+    ]
     run = subprocess.run(command, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
 

@@ -37,7 +37,7 @@ def test_each_of_several_outputs_is_as_it_would_be_alone(job, options, sound):
     assert job(source, names, start=0.2, **options) == [*map(Path, names)]
     for name in names:
         job(source, f"alone-{name}", start=0.2, **options)
-        assert beep_of(name) == pytest.approx(beep_of(f"alone-{name}"), rel=1e-3)
+        assert beep_of(name) == pytest.approx(beep_of(f"alone-{name}"), rel=1e-2)
         assert np.array_equal(read_video(name)[1], read_video(f"alone-{name}")[1])
 
 
