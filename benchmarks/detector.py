@@ -1,9 +1,9 @@
 """`Detector` on one thread, taking turns with OpenCV's FineGrained on the same frames."""
 
 import json
-import statistics
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -38,8 +38,20 @@ def blur_milliseconds(path):
         path, "blur.mp4", view="blur", threads=1, preset="ultrafast", stats="a.json", overwrite=True
     )
     stages = json.loads(Path("a.json").read_text())["stages"]
-    return sum(
-        one["mean_ms"] for name, one in stages.items() if name not in ("decode", "encode") and "/" not in name
+    counted = (name for name in stages if name not in ("decode", "encode") and "/" not in name)
+    return sum(stages[name]["mean_ms"] for name in counted)
+
+
+def beside(peer, frames, works, rounds):
+    """The peer's milliseconds on the frames, and each work's with its ratio to that in the same round."""
+    path, times = Path("frames.npy").absolute(), []
+    np.save(path, frames[:: max(frames[0].size // 600_000, 1)])
+    for _ in range(rounds):
+        print(path, file=peer.stdin, flush=True)
+        times.append([1000 * float(peer.stdout.readline()), *(work() for work in works)])
+    (theirs, *ours), (_, *ratios) = np.median(times, 0), np.median(times / np.array(times)[:, :1], 0)
+    return f"{theirs:.1f} ms", *(
+        f"{time:.2f} ms, {ratio:.3f} ×" for time, ratio in zip(ours, ratios, strict=True)
     )
 
 
@@ -48,25 +60,17 @@ def main():
     cv2.setNumThreads(1)
     command = [Path(options.peer).absolute(), Path(__file__).resolve().with_name("peer.py")]
     with (
-        scratch_folder() as folder,
+        scratch_folder(),
         subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as peer,
     ):
-        heading("Size", "FineGrained", *CASES, "`--view blur`")
-        for name, size in sorted(
-            {"400 × 300": (400, 300), "720p": (1280, 720), **SIZES}.items(), key=lambda one: one[1]
-        ):
+        heading("Size", "FineGrained", *CASES)
+        for name, size in {"400 × 300": (400, 300), **SIZES}.items():
             frames = list(images(options.footage, size, 100 if size[0] < 1000 else 40))
-            np.save(folder / "frames.npy", frames[:: max(size[0] * size[1] // 200_000, 1)])
-            clip = make_clip("clip.mp4", options.footage, size, len(frames))
-            detectors, rounds = [streamsal.Detector(**case) for case in CASES.values()], []
-            for _ in range(options.rounds):
-                print(folder / "frames.npy", file=peer.stdin, flush=True)
-                theirs = 1000 * float(peer.stdout.readline())
-                rounds.append(
-                    [theirs, *(milliseconds(one, frames) for one in detectors), blur_milliseconds(clip)]
-                )
-            theirs, *ours = map(statistics.median, zip(*rounds, strict=True))
-            row(name, f"{theirs:.1f} ms", *(f"{time:.2f} ms, {time / theirs:.3f} ×" for time in ours))
+            works = [partial(milliseconds, streamsal.Detector(**case), frames) for case in CASES.values()]
+            row(name, *beside(peer, frames, works, options.rounds))
+        heading("FineGrained at 400 × 300", "`--view blur` at 720p")
+        blur = partial(blur_milliseconds, make_clip("clip.mp4", options.footage, (1280, 720), 100))
+        row(*beside(peer, list(images(options.footage, (400, 300), 50)), [blur], 3 * options.rounds))
 
 
 if __name__ == "__main__":

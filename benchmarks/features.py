@@ -50,7 +50,7 @@ def features():
         "--method pisa",
         "--method sbd",
         "--method net",
-        "--follow 50%,50%",
+        "--follow 30%,20%,40%,60%",
     ]:
         yield *command(f"run -o a.mp4 {options}".strip()), lambda: floors.transcode
     for view in ["map", "outline", "spotlight", "cutout", "blur"]:
@@ -100,6 +100,9 @@ def main():
                     )
                     cells.append(f"{1000 * ours / FRAMES[size]:.1f}, {ours / floor:.2f} ×")
                 row(name, *cells)
+        pair = [command(line)[1] for line in ("retarget -o a.mp4 --aspect 9:16", "run -o a.mp4")]
+        times = [interleaved([partial(work, path) for work in pair], 5) for path in clips.values()]
+        row("Retargeting to 9:16 against an overlay", *(f"{ours / overlay:.2f} ×" for ours, overlay in times))
 
 
 if __name__ == "__main__":
