@@ -17,7 +17,7 @@ from streamsal.errors import UsageError, require
 from streamsal.image.bars import content_of
 from streamsal.image.picture import Picture
 from streamsal.image.shots import Shot, ShotWatcher
-from streamsal.kernels.arrays import Bytes
+from streamsal.kernels.arrays import Bytes, buffer
 from streamsal.options import table
 from streamsal.options.convert import job_settings, listing_keywords
 from streamsal.options.parsing import Places, parse_places
@@ -150,7 +150,8 @@ def _picture(image: Bytes) -> Picture:
     if not isinstance(image, np.ndarray):
         hint = " cv2.imread returns None for a file that it cannot read." if image is None else ""
         raise UsageError(f"The image must be a numpy array, not {type(image).__name__}.{hint}")
-    require(image.dtype == np.uint8, f"The image must be uint8, not {image.dtype}.")
+    if image.dtype != np.uint8:
+        raise UsageError(f"The image must be uint8, not {image.dtype}.")
     channels = image.shape[2] if image.ndim == 3 else 1
     require(
         image.ndim in (2, 3) and channels in (1, 3, 4),
@@ -162,7 +163,7 @@ def _picture(image: Bytes) -> Picture:
         f"The image is over the limit of {MOST_PIXELS // 10**6} megapixels.",
     )
     if channels != 3:
-        image = np.asarray(
-            cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR), np.uint8
-        )
+        colours = buffer(*image.shape[:2], 3, dtype=np.uint8)
+        cv2.cvtColor(image, cv2.COLOR_GRAY2BGR if channels == 1 else cv2.COLOR_BGRA2BGR, colours)
+        image = colours
     return Picture.from_bgr(image)

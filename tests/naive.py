@@ -1,8 +1,52 @@
-"""Slow and obvious twins of the kernels."""
+"""Slow and obvious twins of the kernels, and inputs for both."""
 
 from itertools import pairwise
 
+import cv2
 import numpy as np
+from hypothesis import strategies as st
+from scipy.spatial.distance import cdist
+
+seeds, grid_sides = st.integers(0, 10_000), st.sampled_from([8, 16, 24, 40])
+
+
+def blotchy(seed, height, width):
+    """Planes with regions of like colour, so that arms have all lengths."""
+    random = np.random.default_rng(seed)
+    coarse = random.integers(0, 200, (3, height // 3 + 1, width // 3 + 1)).repeat(3, 1).repeat(3, 2)
+    return np.uint8(coarse[:, :height, :width] + random.integers(0, 40, (3, height, width)))
+
+
+def lab(planes):
+    """OpenCV's, with each channel from 0 to 255."""
+    values = cv2.cvtColor(np.float32(np.dstack(planes) / 255), cv2.COLOR_BGR2Lab)
+    return np.moveaxis(values * (2.55, 1, 1) + (0, 128, 128), 2, 0)
+
+
+def scaled_rows(plane, count):
+    """Halve the rows while there are twice too many, then interpolate."""
+    plane, length = plane.astype(float), len(plane)
+    while length >= 2 * count:
+        plane = np.pad(plane, ((0, len(plane) % 2), (0, 0)), "edge")
+        plane, length = (plane[::2] + plane[1::2]) / 2, length / 2
+    places = (np.arange(count) + 0.5) * length / count - 0.5
+    return np.array([np.interp(places, np.arange(len(plane)), column) for column in plane.T]).T
+
+
+def stretched(values):
+    return (values - values.min()) / np.ptp(values) if np.ptp(values) else values * 0
+
+
+def cluster_ratings(sums, falloff, border):
+    sizes, radii, means = sums[:, 0], sums[:, 1] / sums[:, 0], sums[:, 4:] / sums[:, :1]
+    distances, neighbours = cdist(means, means, "sqeuclidean"), max(round(len(sums) / 4), 2)
+    rarity = distances @ sizes
+    if len(sums) > neighbours:
+        near = distances <= np.sort(distances)[:, neighbours - 1, None]
+        weights = ((distances * near).sum(axis=1, keepdims=True) - distances + 1e-3) * near
+        rarity = weights @ rarity / weights.sum(axis=1)
+    rarity *= np.exp(-((falloff * radii) ** 2)) * (stretched(np.exp(-border * sums[:, 2])) if border else 1)
+    return np.array([stretched(rarity), radii])
 
 
 def arms(planes, limit, tolerance):
@@ -94,13 +138,22 @@ def swept_barriers(values, low, high):
     return low, high
 
 
-def nearest_centres(features, centres, reach, window):
+def barrier_distance(values):
+    low, high = np.zeros_like(values), np.full_like(values, 255)
+    for edge in (np.s_[0], np.s_[:, 0], np.s_[:, -1]):
+        low[edge] = high[edge] = values[edge]
+    for _ in range(4):
+        low, high, values = (one.T for one in (*swept_barriers(values, low, high), values))
+    return (high - low).astype(int)
+
+
+def nearest_centres(features, centres, reach):
     """Each pixel's distance from each centre, which is infinite outside that centre's window."""
     height, width = features.shape[1:]
     distances = np.full((len(centres), height, width), np.inf)
     for offered, centre in zip(distances, centres, strict=True):
-        y, left = int(centre[-2]), min(max(int(centre[-1]) - window // 2, 0), width - window)
-        covered = np.s_[max(y - reach, 0) : y + reach + 1, left : left + window]
+        y, left = int(centre[-2] + 0.5), min(max(int(centre[-1]) + 1 - reach, 0), width - 2 * reach)
+        covered = np.s_[max(y - reach, 0) : y + reach + 1, left : left + 2 * reach]
         offered[covered] = ((features[:-2] - centre[:-2, None, None]) ** 2).sum(axis=0)[covered]
     return distances
 
@@ -114,7 +167,7 @@ def resampled_rows(plane, edges):
             [x < 1, x < 2], [1.5 * x**3 - 2.5 * x**2 + 1, -0.5 * x**3 + 2.5 * x**2 - 4 * x + 2]
         )
         result.append(weights @ plane[np.clip(rows, 0, len(plane) - 1)] / weights.sum())
-    return np.clip(result, 0, 255)
+    return np.array(result)
 
 
 def tone_mapped(colour, tables, knee, system_gamma):

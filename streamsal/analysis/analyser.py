@@ -1,7 +1,7 @@
 """The analysis of a frame, in two halves: one that any thread can do, and one that runs in order."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache, lru_cache
@@ -9,24 +9,25 @@ from math import inf
 from typing import Any, NamedTuple
 
 import cv2
-import numpy as np
 
-from streamsal.analysis.enlarge import Estimate, Fitter
+from streamsal.analysis.enlarge import Estimate, fitted
 from streamsal.analysis.following.follower import Follower
 from streamsal.analysis.following.looking import Scene
 from streamsal.analysis.ignoring import cells_of, ignored_boxes, painted_over
 from streamsal.analysis.methods import Method, Net, chosen_method
 from streamsal.analysis.methods.protocol import mapped
 from streamsal.analysis.shrinking import Scaled
-from streamsal.analysis.subject import curves
+from streamsal.analysis.subject.curves import Ramp, ramp
 from streamsal.analysis.subject.net_stage import NetStage
 from streamsal.analysis.subject.rough_stage import RoughStage
 from streamsal.analysis.subject.settings import SubjectSettings
 from streamsal.analysis.subject.stage import Stage
 from streamsal.analysis.subject.trusting_stage import TrustingStage
-from streamsal.image.picture import Box, Encoding, Picture, resized
+from streamsal.image.picture import Box, Encoding, Picture
+from streamsal.image.planes import resized, scaled_planes
 from streamsal.image.shots import Shot
-from streamsal.kernels.arrays import Bytes, Floats, floats
+from streamsal.kernels.arrays import Bytes, Floats, floats, rounded_up
+from streamsal.kernels.vectors import LANES
 from streamsal.pipeline.timing import lap
 from streamsal.settings import AnalysisSettings, Place
 
@@ -43,18 +44,17 @@ class Observation(NamedTuple):
     """The `Estimate` of a raw or flat frame, what the stage takes, or None if the method was not run."""
 
 
-class _Buffers(threading.local):
-    """Each thread's mappers and fitters, for the last few sizes that it met."""
+class _Mappers(threading.local):
+    """Each thread's mappers, for the last few sizes that it met."""
 
     def __init__(self, method: Method) -> None:
-        self.mapper = lru_cache(_SIZES_KEPT)(method.prepare)
-        self.fitter: Callable[[int, int], Fitter] = lru_cache(_SIZES_KEPT)(Fitter)
+        self.of_size = lru_cache(_SIZES_KEPT)(method.prepare)
 
 
 @cache
-def _shared_buffers(name: str) -> _Buffers:
+def _shared_mappers(name: str) -> _Mappers:
     """A mapper remembers nothing, so a run of single pictures need not allocate for each."""
-    return _Buffers(chosen_method(name))
+    return _Mappers(chosen_method(name))
 
 
 class Analyser:
@@ -72,7 +72,7 @@ class Analyser:
         self._ignore, self._follower = ignore, follower
         self._coarse_only = coarse_only
         method = settings.method
-        self._buffers = _shared_buffers(method) if isinstance(method, str) else _Buffers(method)
+        self._mappers = _shared_mappers(method) if isinstance(method, str) else _Mappers(method)
         self._stage_kind = _stage_for(chosen_method(method))
         self.reset()
 
@@ -94,15 +94,15 @@ class Analyser:
         return Observation(frame, shot, None if needless else self._finding(frame))
 
     def _finding(self, frame: Scaled) -> object:
-        _, content, image, cells = frame
-        if all(np.ptp(channel) <= _FLAT_LEVELS for channel in cv2.split(cells)):
-            return self._fit(cells, floats(*cells.shape[:2]), content)
-        mapper = self._buffers.mapper(*image.shape[:2])
+        if all(_is_flat(channel) for channel in frame.cells):
+            return self._fit(frame.cells, floats(*frame.shape), frame.content)
+        mapper = self._mappers.of_size(*frame.planes.shape[1:])
         if not self._settings.raw:
             return self._stage_kind.finding(self._subject, frame, mapper)
-        saliency = mapped(mapper, image)
-        guide = cells if saliency.shape == cells.shape[:2] else resized(image, saliency.shape)
-        return self._fit(guide, saliency, content)
+        saliency = mapped(mapper, frame)
+        shape = tuple(rounded_up(side, LANES) for side in saliency.shape)
+        guide = frame.cells if shape == frame.shape else scaled_planes(frame.planes, shape)
+        return self._fit(guide, resized(saliency, shape), frame.content)
 
     def estimate(self, seen: Observation, time: float, until: float = inf) -> Estimate:
         """Finish a frame that shows from `time` `until` another. Frames must come in order."""
@@ -120,27 +120,24 @@ class Analyser:
         if not (follower and (followed := follower.followed(Scene(frame, time), seen.shot, until))):
             return None
         self._stage = None
-        ramp = (0, 1) if self._settings.soft else follower.settings.edge
-        return replace(self._fit(frame.cells, followed.belief, frame.content, ramp), followed=followed)
+        edge = Ramp() if self._settings.soft else Ramp(*follower.settings.edge)
+        return replace(self._fit(frame.cells, followed.belief, frame.content, edge), followed=followed)
 
     def _of_the_method(self, seen: Observation, time: float) -> Estimate:
-        shot, stage, cells = seen.shot, self._stage, seen.frame.cells
-        finding = self._finding(seen.frame) if seen.finding is None else seen.finding
+        shot, stage, frame = seen.shot, self._stage, seen.frame
+        finding = self._finding(frame) if seen.finding is None else seen.finding
         if isinstance(finding, Estimate):
             return finding
         if stage is None or stage.is_stale(time):
-            stage = self._stage = self._stage_kind(self._subject, cells, finding, time)
+            stage = self._stage = self._stage_kind(self._subject, frame.grey, finding, time)
         elif not shot.blind:
-            stage.advance(cells, finding, time, relit=shot.relit)
-        saliency, ramp = stage.finished(soft=self._settings.soft)
-        return replace(self._fit(cells, saliency, shot.content, ramp), presence=stage.presence)
+            stage.advance(frame.grey, finding, time, relit=shot.relit)
+        saliency, edge = stage.finished(soft=self._settings.soft)
+        return replace(self._fit(frame.cells, saliency, shot.content, edge), presence=stage.presence)
 
-    def _fit(
-        self, guide: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float] = (0, 1)
-    ) -> Estimate:
-        if self._coarse_only:
-            return Estimate(curves.ramp(saliency, *ramp), None, content)
-        estimate = self._buffers.fitter(*saliency.shape)(guide, saliency, content, ramp)
+    def _fit(self, guide: Bytes, saliency: Floats, content: Box, edge: Ramp = Ramp()) -> Estimate:
+        fits = None if self._coarse_only else fitted(guide, saliency, edge)
+        estimate = Estimate(ramp(saliency, edge.low, edge.high), fits, content)
         lap("enlarge")
         return estimate
 
@@ -159,3 +156,8 @@ def _stage_for(method: Method) -> type[Stage[Any]]:
     if isinstance(method, Net):
         return NetStage
     return RoughStage if getattr(method, "rough", False) else TrustingStage
+
+
+def _is_flat(plane: Bytes) -> bool:
+    low, high, *_ = cv2.minMaxLoc(plane)
+    return high - low <= _FLAT_LEVELS

@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from streamsal.analysis.following.group import Followed
+from streamsal.analysis.subject.curves import Ramp
 from streamsal.image.picture import Box, Encoding, Picture
+from streamsal.image.planes import resized
 from streamsal.kernels import guided
-from streamsal.kernels.arrays import Bytes, Floats, floats
+from streamsal.kernels.arrays import Bytes, Floats, buffer, floats, rounded_up
+from streamsal.kernels.vectors import LANES
 
 _SOFTNESS = 60.0
 """Colour variance below which the map ignores an edge: above noise and compression artefacts."""
@@ -21,7 +23,7 @@ class Estimate:
     coarse: Floats
     """The map from 0 to 1, on a small grid over `content`."""
     fits: Floats | None
-    """For each cell, the map from 0 to 255 as a function of (blue, green, red, 1). Enlarging needs them."""
+    """(4, H, W): each cell's map from 0 to 255 as a function of blue, green, red and 1. Enlarging needs them."""
     content: Box
     """The part of the frame inside any black bars."""
     cut: bool = False
@@ -37,39 +39,34 @@ class Estimate:
         """The map at the size of `picture`, in `out` if that contiguous array is given."""
         assert self.fits is not None
         if out is None:
-            out = np.empty((picture.height, picture.width), np.uint8)
+            out = buffer(picture.height, picture.width, dtype=np.uint8)
         out.fill(0)
-        halved = picture.encoding is not Encoding.BGR
-        fits = cv2.transform(self.fits, picture.encoding.to_bgr.T) if halved else self.fits
-        scratch = floats(2, 4, guided.PITCH), np.empty((2, guided.TILE), np.uint8)
-        guided.apply_fits(fits, picture.planes, halved, tuple(self.content), scratch, out)  # type: ignore[arg-type]
+        fits, (_, rows, columns), width = self.fits, self.fits.shape, self.content.width
+        if width < columns:
+            fits, columns = floats(4, rows, rounded_up(width, LANES)), rounded_up(width, LANES)
+            for narrow, wide in zip(fits, self.fits, strict=True):
+                narrow[:, :width] = resized(wide, (rows, width))
+        x, y, width, height = self.content
+        guided.apply_fits(
+            fits,
+            picture.encoding.to_bgr,
+            picture.planes,
+            picture.encoding is not Encoding.BGR,
+            (x, y, width, height),
+            floats(2, 4, columns + LANES),
+            buffer(2, rounded_up(width, LANES) // LANES, 4, LANES),
+            buffer(3, width + LANES, dtype=np.uint8),
+            out,
+        )
         for box in self.ignored:
             out[box.slices] = 0
         return out
 
 
-class Fitter:
-    """Fits maps of one size to their pictures."""
-
-    def __init__(self, height: int, width: int) -> None:
-        self._planes = np.ones((5, height, width), np.float32)
-        self._moments = floats(guided.MOMENTS, height, width)
-        self._scratch = floats(width + 2)
-        self._fits, self._packed = floats(4, height, width), floats(height, width, 4)
-
-    def __call__(
-        self, image: Bytes, saliency: Floats, content: Box, ramp: tuple[float, float] = (0, 1)
-    ) -> Estimate:
-        """Fit `saliency` to the BGR `image` of its size. The values of `ramp` become 0 and 255."""
-        low, high = ramp
-        for plane, channel in zip(self._planes[1:4], cv2.split(image), strict=True):
-            plane[:] = channel
-        levels = np.subtract(saliency, low, out=self._planes[4])
-        levels *= 1 / (high - low)
-        coarse = np.clip(levels, 0, 1)
-        levels *= 255
-        levels += 0.5
-        guided.local_moments(self._planes, self._scratch, self._moments)
-        guided.solve_fits(self._moments.reshape(guided.MOMENTS, -1), _SOFTNESS, self._fits.reshape(4, -1))
-        fits = cv2.blur(cv2.merge(list(self._fits), self._packed), (3, 3))
-        return Estimate(coarse, np.asarray(fits, np.float32), content)
+def fitted(guide: Bytes, saliency: Floats, ramp: Ramp) -> Floats:
+    """The `fits` of a grid's saliency to the BGR planes of its size."""
+    height, width = saliency.shape
+    fits, (low, high, ceiling) = buffer(4, height, width), ramp
+    scratch = buffer(guided.MOMENTS, width + 2), buffer(4, height, width)
+    guided.fit(guide, saliency, (low, high, ceiling), _SOFTNESS, *scratch, fits)
+    return fits

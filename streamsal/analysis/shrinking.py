@@ -1,14 +1,19 @@
 """A frame at the small sizes that analysis works on, and crops of it."""
 
-from math import sqrt
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import product
+from math import ceil, floor, log, sqrt
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from streamsal.image.picture import Box, Picture
-from streamsal.kernels.arrays import Bytes, Doubles
+from streamsal.image.planes import grey_of, lab_of
+from streamsal.kernels.arrays import Bytes, Doubles, buffer
+from streamsal.kernels.scaling import block_means
+from streamsal.kernels.vectors import LANES
 
 WORKING_PIXELS = 120_000
 """The papers' constants are lengths in pictures of about 400 × 300."""
@@ -20,44 +25,68 @@ _MOST_STRETCH = 1.3
 """The network sees a square, and was trained on pictures that are stretched up to about this much."""
 
 
-class Scaled(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Scaled:
     """A frame's content at three sizes."""
 
     picture: Picture
     content: Box
-    image: Bytes
-    """BGR at the size that the method takes."""
+    planes: Bytes
+    """Blue, green and red (3, H, W), at the size that the method takes."""
     cells: Bytes
-    """BGR on the stage's grid."""
+    """The same on the stage's grid."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of the grid."""
+        return self.cells.shape[1:]
+
+    @cached_property
+    def lab(self) -> Bytes:
+        return lab_of(self.cells)
+
+    @cached_property
+    def grey(self) -> Bytes:
+        return grey_of(self.cells)
 
     def crop(self, cells: Box, side: int) -> Bytes:
-        return crop_of(self.picture, self.content, self.cells.shape, cells, side)
+        return crop_of(self.picture, self.content, self.shape, cells, side)
+
+
+@lru_cache(64)
+def grid_shape(width: int, height: int) -> tuple[int, int]:
+    """The rows and columns, in whole vectors, that come nearest to a picture's shape and to the working size."""
+    shape = min(max(width / height, 1 / _LONGEST_SHAPE), _LONGEST_SHAPE)
+    area = WORKING_PIXELS / (CELL * LANES) ** 2
+    choices = ((floor(side), ceil(side)) for side in (sqrt(area / shape), sqrt(area * shape)))
+    down, across = min(
+        product(*choices),
+        key=lambda pair: 2 * abs(log(pair[1] / pair[0] / shape)) + abs(log(pair[0] * pair[1] / area)),
+    )
+    return down * LANES, across * LANES
 
 
 def working_size(width: int, height: int) -> tuple[int, int]:
-    shape = min(max(width / height, 1 / _LONGEST_SHAPE), _LONGEST_SHAPE)
-    across = sqrt(WORKING_PIXELS * shape)
-    return CELL * round(across / CELL), CELL * round(across / shape / CELL)
+    rows, columns = grid_shape(width, height)
+    return CELL * columns, CELL * rows
 
 
-def shrunk(picture: Picture, content: Box) -> Scaled:
-    width, height = working_size(content.width, content.height)
-    image = picture.packed((width, height), content)
-    cells = np.empty((height // CELL, width // CELL, 3), np.uint8)
-    # The middle of each blurred block is its mean, at a fraction of the cost of INTER_AREA.
-    cv2.resize(
-        cv2.blur(image, (CELL, CELL)), cells.shape[1::-1], cells, interpolation=cv2.INTER_NEAREST_EXACT
-    )
-    return Scaled(picture, content, image, cells)
+def shrunk(picture: Picture, content: Box, shape: tuple[int, int] | None = None) -> Scaled:
+    """By default on the content's `grid_shape`."""
+    rows, columns = shape or grid_shape(content.width, content.height)
+    planes = picture.bgr((CELL * columns, CELL * rows), content)
+    cells = buffer(3, rows, columns, dtype=np.uint8)
+    block_means(planes, cells)
+    return Scaled(picture, content, planes, cells)
 
 
 def crop_of(picture: Picture, content: Box, shape: tuple[int, ...], cells: Box, side: int) -> Bytes:
-    """Some cells of a grid of that shape over `content`, as a square BGR image."""
+    """Some cells of a grid of that shape over `content`, as square BGR planes."""
     left, right = (content.width * x / shape[1] for x in (cells.x, cells.x + cells.width))
     top, bottom = (content.height * y / shape[0] for y in (cells.y, cells.y + cells.height))
     x, y = min(round(left), content.width - 1), min(round(top), content.height - 1)
     box = Box(content.x + x, content.y + y, max(round(right) - x, 1), max(round(bottom) - y, 1))
-    return picture.packed((side, side), box)
+    return picture.bgr((side, side), box)
 
 
 def bounds(mask: NDArray[np.bool_], least_part: float) -> tuple[Doubles, Doubles]:

@@ -1,9 +1,12 @@
 """What a subject can stand before: the blurred rest of its frame, or another picture."""
 
+from typing import cast
+
 import cv2
 import numpy as np
 
-from streamsal.image.picture import Picture, fitted_box, resized
+from streamsal.image.picture import Picture, fitted_box
+from streamsal.image.planes import scale_plane, scaled_planes
 from streamsal.kernels.arrays import Bytes
 
 _SIDE = 160
@@ -17,17 +20,16 @@ _WITHIN = 1e-3
 
 def blurred_around(picture: Picture, saliency: Bytes, strength: float) -> Picture:
     """A blur to which the subject adds no colour, so that it has no halo."""
-    scale = min(_SIDE / max(picture.width, picture.height), 1)
-    width, height = max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)
-    subject = cv2.dilate(resized(saliency, (height, width)), _FRINGE)
+    width, height = picture.size_within(_SIDE)
+    subject = cv2.dilate(scaled_planes(saliency[None], (height, width))[0], _FRINGE)
     weights = np.maximum(1 - subject * np.float32(4 / 255), _WITHIN)
-    layers = [*(resized(plane, (height, width)) * weights for plane in picture.views()), weights]
+    layers = [*(picture.scaled((width, height)) * weights), weights]
     *sums, total = cv2.split(
         cv2.GaussianBlur(cv2.merge(layers), (0, 0), _LEAST_SIGMA + _MORE_SIGMA * strength)
     )
     result = Picture.blank(picture.width, picture.height, picture.encoding)
     for layer, plane in zip(sums, result.planes, strict=True):
-        cv2.resize(cv2.convertScaleAbs(cv2.divide(layer, total)), plane.shape[::-1], plane)
+        scale_plane(cast(Bytes, cv2.convertScaleAbs(cv2.divide(layer, total))), (0, 0, width, height), plane)
     return result
 
 

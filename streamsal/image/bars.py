@@ -1,12 +1,13 @@
 """Finding the black bars around a letterboxed or pillarboxed picture."""
 
-from functools import reduce
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from streamsal.image.picture import Box, Encoding, Picture
-from streamsal.kernels.arrays import Bytes, Doubles
+from streamsal.kernels.arrays import Floats, buffer
+from streamsal.kernels.bars import lit_shares
 
 _SAMPLES = 48
 """Pixels read along each row or column."""
@@ -25,7 +26,7 @@ _CLEAR_STEP, _FAINT_STEP = 0.5, 0.15
 class _Lines(NamedTuple):
     """Rows or columns."""
 
-    lit: Doubles
+    lit: Floats
     """The share of each that is lighter than the outermost ones, if those are black. Otherwise 1."""
 
     def edges(self) -> tuple[int, int]:
@@ -54,37 +55,37 @@ class _Lines(NamedTuple):
         return all(width and lit[:width].mean() > 0.5 for lit, width in ends)
 
 
-def _steps(lit: Doubles) -> Doubles:
+def _steps(lit: Floats) -> Floats:
     """For each line, how much more is lit just inside it than just outside."""
     padded = np.pad(lit, _RINGING, "edge")
     return np.asarray(padded[2 * _RINGING :] - padded[: -2 * _RINGING])
 
 
-def _edge(lit: Doubles) -> int:
+def _edge(lit: Floats) -> int:
     reach = int(len(lit) * _WIDEST) + 1
-    inside = np.lib.stride_tricks.sliding_window_view(lit, max(len(lit) // 12, 1)).min(axis=1)[:reach]
+    inside = cv2.erode(lit[None], np.ones((1, max(len(lit) // 12, 1)), np.uint8), anchor=(0, 0))[0, :reach]
     # A line of letters ends again, and a picture does not.
     edge = int(np.argmax(inside > _CLEAR_STEP * 0.8))
     return edge if edge and _steps(lit)[edge] > _CLEAR_STEP and lit[:edge].mean() < 0.25 else 0
 
 
-def _lines(planes: list[Bytes], black: int) -> _Lines:
-    """Along the planes' first axis."""
-    count, length = planes[0].shape
-    sampled = [plane[:, :: max(length // _SAMPLES, 1)] for plane in planes]
-    outermost = np.sort(reduce(np.maximum, (lines[:: max(count - 1, 1)] for lines in sampled)))
-    bar = int(max(outermost[:, outermost.shape[1] * 3 // 4]))
-    if count < 32 or bar > black + _BLACK:
-        return _Lines(np.ones(count))
-    return _Lines((reduce(np.maximum, sampled) > bar + _ABOVE_THE_BAR).mean(axis=1))
+def _lines(picture: Picture, start: int, steps: tuple[int, int], count: int, length: int) -> _Lines:
+    """So many lines of that length from a flat offset, with `steps` between lines and along one."""
+    planes, black = (picture.planes, 0) if picture.encoding is Encoding.BGR else (picture.planes[:1] * 3, 16)
+    first, second, third = (plane.reshape(-1) for plane in planes)
+    lit, stride = buffer(count), max(length // _SAMPLES, 1)
+    lines = start, steps[0], steps[1] * stride, -(-length // stride)
+    if count < 32 or not lit_shares((first, second, third), lines, (black + _BLACK, _ABOVE_THE_BAR), lit):
+        lit.fill(1)
+    return _Lines(lit)
 
 
 def _rows_and_columns(picture: Picture, content: Box) -> tuple[_Lines, _Lines]:
     """Each is measured between the other's bars."""
-    planes, black = (picture.views(), 0) if picture.encoding is Encoding.BGR else (picture.views()[:1], 16)
-    x, y, width, height = content
-    return _lines([one[:, x : x + width] for one in planes], black), _lines(
-        [one[y : y + height].T for one in planes], black
+    pitch = picture.planes[0].shape[1]
+    return (
+        _lines(picture, content.x, (pitch, 1), picture.height, content.width),
+        _lines(picture, content.y * pitch, (1, pitch), picture.width, content.height),
     )
 
 

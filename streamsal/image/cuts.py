@@ -14,12 +14,13 @@ from typing import cast
 import cv2
 import numpy as np
 
+from streamsal.image.flow import flow_between, pulled, pyramid_of
 from streamsal.image.picture import Picture
+from streamsal.image.planes import grey_of, packed, planar
 from streamsal.image.tones import tone_matched
 from streamsal.kernels.arrays import Bytes
 
 _WIDTH, _HEIGHT = 64, 36
-_PLACES = np.dstack(np.meshgrid(np.arange(_WIDTH), np.arange(_HEIGHT))).astype(np.float32)
 _FLAT_SPREAD, _REPEAT_LEVELS = 0.7, 0.25
 _CUT, _JUMP_CUT = (0.35, 1.0), (0.06, 3.0)
 """The mismatch that a cut exceeds: a floor, and a multiple of the recent frames' worst."""
@@ -47,9 +48,8 @@ class Change(Enum):
 
 class _Thumbnail:
     def __init__(self, picture: Picture, time: float) -> None:
-        # Every few pixels are enough, and cost the same at any size.
-        sampled = picture.sampled(2 * _WIDTH, 2 * _HEIGHT).packed((_WIDTH, _HEIGHT))
-        self.image, self.time = cast(Bytes, cv2.GaussianBlur(sampled, (3, 3), 0)), time
+        sampled = packed(picture.bgr((_WIDTH, _HEIGHT), rough=True))
+        self.image, self.time = cast(Bytes, cv2.GaussianBlur(sampled, (3, 3), 0, sampled)), time
         means, spreads = cv2.meanStdDev(self.image)
         self.brightness, self.flat = float(means.mean()), bool(spreads.max() < _FLAT_SPREAD)
         self.clipped = np.count_nonzero(self.image > 250) / self.image.size
@@ -112,14 +112,13 @@ class _Pair:
 
 def _unexplained(source: Bytes, target: Bytes) -> float:
     """The mean levels by which `source` still differs from `target`, after a tone curve and the flow."""
-    source, finder = (
-        tone_matched(source, target),
-        cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_ULTRAFAST),
+    source, target = planar(tone_matched(source, target)), planar(target)
+    shifts = flow_between(pyramid_of(grey_of(target)), pyramid_of(grey_of(source)), (2, 2, 2))
+    pairs = zip(source, target, strict=True)
+    moved = sum(
+        cv2.norm(pulled(plane, shifts), goal.astype(np.float32), cv2.NORM_L1) for plane, goal in pairs
     )
-    finder.setFinestScale(0)
-    flow = finder.calc(*(cv2.cvtColor(one, cv2.COLOR_BGR2GRAY) for one in (target, source)), None)  # type: ignore[call-overload]
-    moved = cv2.remap(source, _PLACES + flow, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return min(cv2.norm(one, target, cv2.NORM_L1) for one in (moved, source)) / target.size
+    return min(moved, cv2.norm(source.reshape(3, -1), target.reshape(3, -1), cv2.NORM_L1)) / target.size
 
 
 class CutWatcher:

@@ -1,18 +1,17 @@
 """The one form that pixels take inside the product: three upright 8-bit planes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from streamsal.image.planes import packed, scale_plane
 from streamsal.kernels import colour
-from streamsal.kernels.arrays import Bytes, Floats
-
-Array = TypeVar("Array", Bytes, Floats)
+from streamsal.kernels.arrays import Bytes, Floats, buffer
 
 
 class Box(NamedTuple):
@@ -81,7 +80,7 @@ class Picture:
     @classmethod
     def blank(cls, width: int, height: int, encoding: Encoding) -> "Picture":
         """A picture with fresh planes, to be filled."""
-        a, b, c = (np.empty((-(-height // step), -(-width // step)), np.uint8) for step in encoding.steps)
+        a, b, c = (buffer(-(-height // step), -(-width // step), dtype=np.uint8) for step in encoding.steps)
         return cls((a, b, c), width, height, encoding)
 
     @classmethod
@@ -101,40 +100,52 @@ class Picture:
     def whole(self) -> Box:
         return Box(0, 0, self.width, self.height)
 
-    def views(self, box: Box | None = None) -> list[Bytes]:
-        """Each plane's part within `box`, by default all but the padding."""
+    def _boxes(self, box: Box | None) -> list[tuple[int, int, int, int]]:
+        """Each plane's samples within `box`, by default all but the padding."""
         x, y, width, height = box or self.whole
         return [
-            plane[y // step : -(-(y + height) // step), x // step : -(-(x + width) // step)]
-            for plane, step in zip(self.planes, self.encoding.steps, strict=True)
+            (x // step, y // step, -(-(x + width) // step) - x // step, -(-(y + height) // step) - y // step)
+            for step in self.encoding.steps
         ]
+
+    def views(self, box: Box | None = None) -> list[Bytes]:
+        """Each plane's part within `box`, by default all but the padding."""
+        return [
+            plane[y : y + height, x : x + width]
+            for plane, (x, y, width, height) in zip(self.planes, self._boxes(box), strict=True)
+        ]
+
+    def _scale_into(self, targets: Iterable[Bytes], box: Box | None, *, rough: bool = False) -> None:
+        for plane, part, target in zip(self.planes, self._boxes(box), targets, strict=True):
+            scale_plane(plane, part, target, rough=rough)
 
     def resized(self, width: int, height: int, box: Box | None = None) -> "Picture":
         """The picture, or its part within `box`, at another size."""
         result = Picture.blank(width, height, self.encoding)
-        for source, target in zip(self.views(box), result.planes, strict=True):
-            resize(source, target)
+        self._scale_into(result.planes, box)
         return result
 
-    def sampled(self, width: int, height: int) -> "Picture":
-        """The nearest pixels at another size, with no smoothing."""
-        result = Picture.blank(width, height, self.encoding)
-        for source, target in zip(self.views(), result.planes, strict=True):
-            cv2.resize(source, target.shape[::-1], target, interpolation=cv2.INTER_NEAREST)
-        return result
+    def scaled(self, size: tuple[int, int], box: Box | None = None, *, rough: bool = False) -> Bytes:
+        """New planes (3, H, W) of the picture or its part within `box`, all of that `size`."""
+        planes = buffer(3, size[1], size[0], dtype=np.uint8)
+        self._scale_into(planes, box, rough=rough)
+        return planes
+
+    def bgr(self, size: tuple[int, int], box: Box | None = None, *, rough: bool = False) -> Bytes:
+        """As `scaled`, in blue, green and red."""
+        planes = self.scaled(size, box, rough=rough)
+        if self.encoding is not Encoding.BGR:
+            colour.mix(planes, self.encoding.to_bgr, planes)
+        return planes
 
     def packed(self, size: tuple[int, int] | None = None, box: Box | None = None) -> Bytes:
-        """A new BGR image of the picture or its part within `box`, at its own or another `size`."""
-        width, height = size or (self.width, self.height)
-        first, second, third = planes = np.empty((3, height, width), np.uint8)
-        for source, target in zip(self.views(box), planes, strict=True):
-            resize(source, target)
-        image = np.empty((height, width, 3), np.uint8)
-        if self.encoding is Encoding.BGR:
-            cv2.merge([first, second, third], image)
-        else:
-            colour.to_packed(first, second, third, self.encoding.to_bgr, image.reshape(height, -1))
-        return image
+        """As `bgr`, in an image (H, W, 3), and by default at the picture's own size."""
+        return packed(self.bgr(size or (self.width, self.height), box))
+
+    def size_within(self, longest: float) -> tuple[int, int]:
+        """The picture's size, scaled down if need be so that no side is longer than that."""
+        scale = min(longest / max(self.width, self.height), 1)
+        return max(round(self.width * scale), 1), max(round(self.height * scale), 1)
 
     def mapped(self, change: Callable[[Bytes], Bytes]) -> "Picture":
         """The picture with each plane replaced by a new contiguous one."""
@@ -160,23 +171,3 @@ def fitted_box(aspect: float, width: int, height: int) -> Box:
         for spare, side in ((spare_x, width), (spare_y, height))
     )
     return Box(x, y, width - 2 * x, height - 2 * y)
-
-
-def resize(source: Bytes | Floats, target: Bytes | Floats) -> None:
-    """Scale one array into another. Halving first avoids aliasing at a fraction of INTER_AREA's cost."""
-    height, width = target.shape[:2]
-    while source.shape[0] >= 2 * height and source.shape[1] >= 2 * width:
-        half = (source.shape[1] // 2, source.shape[0] // 2)
-        if half == (width, height):
-            break
-        source = cv2.resize(source, half, interpolation=cv2.INTER_LINEAR)  # type: ignore[assignment]
-    cv2.resize(source, (width, height), target, interpolation=cv2.INTER_LINEAR)
-
-
-def resized(source: Array, shape: tuple[int, ...]) -> Array:
-    """The array with this height and width: itself if it has them."""
-    if source.shape[:2] == shape:
-        return source
-    target = np.empty_like(source, shape=(*shape, *source.shape[2:]), order="C")
-    resize(source, target)
-    return target

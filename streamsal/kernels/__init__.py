@@ -1,6 +1,6 @@
 """The numba kernels: arrays in, arrays out, no allocation and no I/O.
 
-Three habits keep the loops vectorised. Arrays are contiguous and planar. An inner loop indexes
-row views with its bare counter, so the compiler sees that no index is negative. Constants are cast
-to the loop's own type, since numba widens bare numbers to 64 bits.
+Arrays are contiguous and planar. A grid is a plane whose sides are multiples of `vectors.LANES`, so
+its loops have no remainder. Hot loops are written on `vectors`. Where a plain loop is left to the
+compiler, it indexes row views with its bare counter and casts its constants, or it would not vectorise.
 """

@@ -1,128 +1,165 @@
 """PISA's clustering. Joining a seed costs squared descriptor distance times colour distance.
 
-A feature is a column: blue, green and red, then the descriptor's bins, a multiple of `TERMS`.
+A pixel's features are a row of `int16`: blue, green, red and a zero, then its descriptor's bins. They are
+passed as `int32`, two to a word. A table holds the features of many as columns, to be compared at once.
+
 Searches for a least or greatest cost use the fact that positive floats order as their bits do: with
-an index in the lowest bits, one vectorised integer minimum finds both the value and its place.
+an index in the lowest bits, one integer minimum finds both the value and its place.
 """
 
-import numpy as np
-from numpy import float32, int32, uint64
+from numpy import float32, int16, int32, uint64
 
-from streamsal.kernels.arrays import Bytes, Floats, Integers
-from streamsal.kernels.blocks import product_adder
+from streamsal.kernels.arrays import Bytes, Floats, Integers, Shorts
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.crosses import BINS
+from streamsal.kernels.vector_type import Vector
+from streamsal.kernels.vectors import (
+    converted,
+    counting,
+    filled,
+    greatest,
+    least,
+    load,
+    pair_products,
+    root,
+    store,
+    total,
+    viewed,
+)
 
-COLOURS = 3
-TERMS = 16
-"""Bins multiplied in one pass."""
-BLOCK = 256
-"""Pixels assigned at once: their features then stay in the first-level cache."""
-_INDEX_MASK = 0xFFF
+FIRST_BIN = 4
+COLUMNS = 32
+"""A table's width is a multiple of this."""
+MOST_SAMPLES = 0x1000
+_INDEX = MOST_SAMPLES - 1
 
 
 @inline
-def _key(cost: float32, index: int) -> int32:
-    return int32(float32(cost).view(int32) & ~_INDEX_MASK | index)
+def _squared_distances(features: Integers, pixel: int, table: Integers, column: int, words: range) -> Vector:
+    sums = filled(int32(0), COLUMNS)
+    for word in words:
+        own = viewed(filled(features[uint64(pixel), uint64(word)], COLUMNS), int16)
+        apart = viewed(load(table, (word, column), COLUMNS), int16) - own
+        sums += pair_products(apart, apart)
+    return converted(sums, float32)
 
 
 @inline
-def _costs(samples: Floats, seed: int, costs: Floats) -> None:
-    """The cost for every sample of joining the sample `seed`."""
-    costs[:] = 0
-    for index in range(COLOURS, len(samples)):
-        row, centre = samples[index], samples[index, seed]
-        for sample in range(len(costs)):
-            costs[sample] += (row[sample] - centre) ** 2
-    blue, green, red = samples[0], samples[1], samples[2]
-    b, g, r = blue[seed], green[seed], red[seed]
-    for sample in range(len(costs)):
-        costs[sample] *= np.sqrt((blue[sample] - b) ** 2 + (green[sample] - g) ** 2 + (red[sample] - r) ** 2)
+def _squared_costs(features: Integers, pixel: int, table: Integers, column: int) -> Vector:
+    """Between a pixel and some columns of a table."""
+    bins = _squared_distances(features, pixel, table, column, range(FIRST_BIN // 2, len(table)))
+    return bins * bins * _squared_distances(features, pixel, table, column, range(FIRST_BIN // 2))
+
+
+@inline
+def _keys(costs: Vector, first: int) -> Vector:
+    return viewed(costs, int32) & ~_INDEX | counting(COLUMNS) + first
+
+
+@inline
+def _enter(features: Integers, pixel: int, table: Integers, column: int) -> None:
+    for word in range(len(table)):
+        table[word, column] = features[pixel, word]
+
+
+@inline
+def _try_seed(features: Integers, pixel: int, table: Integers, nearest: Floats, out: Floats) -> float32:
+    """Each sample's least cost if `pixel` were a seed too, and their total."""
+    sums = filled(float32(0), COLUMNS)
+    for column in range(0, len(out), COLUMNS):
+        costs = min(root(_squared_costs(features, pixel, table, column)), load(nearest, column, COLUMNS))
+        store(out, column, costs)
+        sums += costs
+    return total(sums)
 
 
 @kernel
-def choose_seeds(samples: Floats, draws: Floats, scratch: Floats, seeds: Floats) -> int:
-    """Pick seeds (K, F) among `samples` (F, N) by greedy k-means++, and return how many differ.
+def choose_seeds(
+    features: Integers, samples: Integers, draws: Floats, table: Integers, costs: Floats, seeds: Integers
+) -> None:
+    """Fill the table of `seeds` from the pixels `samples` by greedy k-means++. Spare columns repeat the first.
 
-    A candidate is the sample whose cost times its random number in `draws` (K, tries, N) is greatest.
-    That picks samples in proportion to cost, and a small change of the picture seldom changes the pick.
+    `draws` (seeds − 1, tries, N) are random numbers. A candidate is the sample whose cost times its draw is
+    greatest. That picks in proportion to cost, and a small change of the picture seldom changes the pick.
+    `table` has N columns, enough for the samples, and `costs` is (3, N).
     """
-    nearest, costs, count = scratch[0], scratch[1], samples.shape[1]
-    nearest[:] = 1e30
-    chosen = 0
-    for index in range(len(seeds)):
-        for feature in range(len(samples)):
-            seeds[index, feature] = samples[feature, chosen]
-        _costs(samples, chosen, costs)
-        for sample in range(count):
-            nearest[sample] = min(nearest[sample], costs[sample])
-        lowest = float32(np.inf)
+    for column in range(len(samples)):
+        _enter(features, samples[column], table, column)
+    for column in range(seeds.shape[1]):
+        _enter(features, samples[0], seeds, column)
+    nearest, best, trial = costs[0], costs[1], costs[2]
+    nearest[: len(samples)], nearest[len(samples) :] = 1e30, 0
+    _try_seed(features, samples[0], table, nearest, nearest)
+    for seed in range(len(draws)):
+        lowest = float32(0)
         for attempt in range(draws.shape[1]):
-            odds, highest = draws[index, attempt], int32(0)
-            for sample in range(count):
-                highest = max(highest, _key(nearest[sample] * odds[sample], sample))
-            if highest <= _INDEX_MASK:
-                return index + 1
-            candidate = int(highest & _INDEX_MASK)
-            _costs(samples, candidate, costs)
-            total = float32(0)
-            for sample in range(count):
-                total += min(nearest[sample], costs[sample])
-            if attempt == 0 or total < lowest:
-                chosen, lowest = candidate, total
-    return len(seeds)
-
-
-_add_products = product_adder(TERMS, BLOCK)
-
-
-@inline
-def _keep_cheaper(block: Floats, seed: Floats, sums: Floats, label: int, best: Integers) -> None:
-    """Finish one seed's costs from `sums`, the pixels' squared lengths and then their products."""
-    own_length = float32(0)
-    for index in range(COLOURS, len(seed)):
-        own_length += seed[index] ** 2
-    b, g, r = seed[0], seed[1], seed[2]
-    for x in range(BLOCK):
-        apart = (block[x] - b) ** 2 + (block[BLOCK + x] - g) ** 2 + (block[2 * BLOCK + x] - r) ** 2
-        distance = sums[x] + own_length - float32(2) * sums[BLOCK + x]
-        sums[BLOCK + x] = 0
-        # The cost squared, which orders the seeds alike and needs no root.
-        best[x] = min(best[x], _key(distance * distance * apart, label))
+            keys = filled(int32(0), COLUMNS)
+            for column in range(0, len(nearest), COLUMNS):
+                odds = load(nearest, column, COLUMNS) * load(draws, (seed, attempt, column), COLUMNS)
+                keys = max(keys, _keys(odds, column))
+            highest = greatest(keys)
+            if highest <= _INDEX:
+                return
+            candidate = samples[highest & _INDEX]
+            cost = _try_seed(features, candidate, table, nearest, trial)
+            if attempt == 0 or cost < lowest:
+                lowest, best, trial = cost, trial, best
+                _enter(features, candidate, seeds, seed + 1)
+        nearest, best = best, nearest
 
 
 @kernel
-def assign(features: Bytes, seeds: Floats, scratch: Floats, best: Integers, labels: Bytes) -> None:
-    """Label each pixel of `features` (F, N) with its cheapest seed.
-
-    `scratch` holds F + 2 blocks and `best` one.
-    """
-    sums, block = scratch[: 2 * BLOCK], scratch[2 * BLOCK :]
-    for start in range(0, len(labels), BLOCK):
-        out = labels[start : start + BLOCK]
-        sums[:] = 0
-        for feature in range(len(features)):
-            source, target = features[feature, start:], block[feature * BLOCK :]
-            counted = float32(feature >= COLOURS)
-            for x in range(len(out)):
-                target[x] = source[x]
-                sums[x] += counted * float32(source[x]) ** 2
-        best[:] = 0x7FFFFFFF
-        for label in range(len(seeds)):
-            for first in range(COLOURS, len(features), TERMS):
-                _add_products(block[first * BLOCK :], seeds[label, first:], sums[BLOCK:])
-            _keep_cheaper(block, seeds[label], sums, label, best)
-        for x in range(len(out)):
-            out[x] = best[x] & _INDEX_MASK
+def assign(features: Integers, seeds: Integers, count: int, labels: Bytes) -> None:
+    """Label each pixel with the cheapest of the first `count` seeds."""
+    for pixel in range(len(labels)):
+        keys = _keys(_squared_costs(features, pixel, seeds, 0), 0)
+        for column in range(COLUMNS, count, COLUMNS):
+            keys = min(keys, _keys(_squared_costs(features, pixel, seeds, column), column))
+        labels[pixel] = least(keys) & _INDEX
 
 
 @kernel
-def sum_members(features: Bytes, places: Floats, labels: Bytes, step: int, sums: Floats) -> None:
-    """Sum every `step`th pixel by cluster, into `sums` (K, F): a count, two `places`, the bins."""
+def sum_members(features: Shorts, places: Floats, labels: Bytes, sums: Floats) -> None:
+    """Sum by cluster into rows of `sums`, which hold `places` (N, FIRST_BIN) where features hold colour."""
     sums[:] = 0
-    for pixel in range(0, len(labels), step):
-        row = sums[labels[pixel]]
-        row[0] += float32(1)
-        row[1] += places[0, pixel]
-        row[2] += places[1, pixel]
-        for index in range(COLOURS, len(features)):
-            row[uint64(index)] += float32(features[uint64(index), uint64(pixel)])
+    for pixel in range(len(labels)):
+        label = labels[pixel]
+        store(sums, (label, 0), load(sums, (label, 0), FIRST_BIN) + load(places, (pixel, 0), FIRST_BIN))
+        for first in range(FIRST_BIN, features.shape[1], BINS):
+            bins = converted(load(features, (pixel, first), BINS), float32)
+            store(sums, (label, first), load(sums, (label, first), BINS) + bins)
+
+
+@kernel
+def take_colours(planes: Bytes, features: Shorts) -> None:
+    """Give each point of a lattice (h, w, F) its pixel's colour."""
+    spacing = planes.shape[1] // len(features)
+    for y in range(len(features)):
+        for channel in range(3):
+            row = planes[channel, y * spacing + spacing // 2, spacing // 2 :]
+            for x in range(features.shape[1]):
+                features[y, x, channel] = row[uint64(x * spacing)]
+
+
+@kernel
+def count_common(codes: Bytes, spacing: int, bins: Integers, counts: Integers, tally: Integers) -> int:
+    """How many of the most frequent combinations cover 95% of a lattice.
+
+    `bins` (C, 256) are added up over `codes` (C, H, W) to index `counts`. `tally` has room for 5% and one.
+    """
+    counts[:], tally[:] = 0, 0
+    for y in range(spacing // 2, codes.shape[1], spacing):
+        for x in range(spacing // 2, codes.shape[2], spacing):
+            index = 0
+            for channel in range(len(codes)):
+                index += bins[channel, codes[channel, uint64(y), uint64(x)]]
+            counts[uint64(index)] += 1
+    common, spare = len(counts), len(tally) - 1
+    for count in counts:
+        if 0 < count <= spare:
+            tally[count] += 1
+        common -= count == 0
+    for count in range(1, len(tally)):
+        rare = min(tally[count], spare // count)
+        common, spare = common - rare, spare - rare * count
+    return common

@@ -1,120 +1,60 @@
-"""Colour conversions: YCbCr to BGR, and HDR to SDR."""
+"""Colour conversions: between linear encodings, to grey and to Lab."""
 
-import numpy as np
-from numpy import float32, int32, uint32
-from numpy.typing import NDArray
+from numpy import float32
 
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.maths import fitted_quartic, quartic
+from streamsal.kernels.vector_type import Vector
+from streamsal.kernels.vectors import RUN, converted, load, load_padded, root, store, store_first, where
 
-Shorts = NDArray[np.uint16]
-
-
-@inline
-def _byte(value: float32) -> int32:
-    return int32(min(max(value + float32(0.5), float32(0)), float32(255)))
-
-
-@inline
-def _dot(matrix: Floats, row: int, first: float32, second: float32, third: float32) -> float32:
-    return matrix[row, 0] * first + matrix[row, 1] * second + matrix[row, 2] * third + matrix[row, 3]
+_GAMMA = fitted_quartic(lambda value: value**0.4, 0.09, 1)
+_CUBE_ROOT = fitted_quartic(lambda fourth_root: fourth_root ** (4 / 3), 0.3, 1)
 
 
 @kernel
-def to_packed(first: Bytes, second: Bytes, third: Bytes, matrix: Floats, out: Bytes) -> None:
-    """Apply an affine `matrix` to three planes of one size, into `out` (H, W × 3)."""
-    for y in range(len(out)):
-        row, one, two, three = out[y], first[y], second[y], third[y]
-        for x in range(len(row) // 3):
-            a, b, c = float32(one[x]), float32(two[x]), float32(three[x])
-            blue, green, red = _dot(matrix, 0, a, b, c), _dot(matrix, 1, a, b, c), _dot(matrix, 2, a, b, c)
-            row[3 * x], row[3 * x + 1], row[3 * x + 2] = _byte(blue), _byte(green), _byte(red)
+def mix(planes: Bytes, matrix: Floats, out: Bytes) -> None:
+    """Fill each plane of `out`, which may be `planes` (3, H, W), by a row of an affine `matrix`."""
+    count = planes.size // 3
+    for pixel in range(0, count, RUN):
+        a = converted(load_padded(planes, pixel, RUN), float32)
+        b = converted(load_padded(planes, count + pixel, RUN), float32)
+        c = converted(load_padded(planes, 2 * count + pixel, RUN), float32)
+        for row in range(len(out)):
+            mixed = a * matrix[row, 0] + b * matrix[row, 1] + c * matrix[row, 2] + matrix[row, 3] + 0.5
+            store_first(out, row * count + pixel, min(max(mixed, 0), 255), count - pixel)
 
 
 @inline
-def _mix_rows(rows: Floats, matrix: Floats, highest: float32, out: Floats) -> None:
-    """Apply an affine `matrix` to three rows, and clip the result."""
-    for channel in range(3):
-        target, first, second, third = out[channel], rows[0], rows[1], rows[2]
-        m0, m1, m2, m3 = matrix[channel, 0], matrix[channel, 1], matrix[channel, 2], matrix[channel, 3]
-        for x in range(len(target)):
-            target[x] = min(max(m0 * first[x] + m1 * second[x] + m2 * third[x] + m3, float32(0)), highest)
+def _light(planes: Bytes, offset: int) -> Vector:
+    """Undo sRGB's curve."""
+    levels = converted(load(planes, offset, RUN), float32)
+    lifted = levels * (1 / 255 / 1.055) + 0.055 / 1.055
+    return where(levels > 10, lifted * lifted * quartic(lifted, _GAMMA), levels * (1 / 255 / 12.92))
 
 
 @inline
-def _look_up(row: Floats, table: Floats) -> None:
-    for x in range(len(row)):
-        row[x] = table[uint32(int32(row[x]))]
+def _response(light: Vector) -> Vector:
+    return where(light > 0.008856, quartic(root(root(light)), _CUBE_ROOT), light * 7.787 + 16 / 116)
 
 
 @inline
-def _compress(light: Floats, knee: float32, system_gamma: bool, out: Floats) -> None:
-    """Roll highlights off above the `knee` without changing their hue, and encode with gamma 2.4."""
-    blue, green, red, gains, room = light[0], light[1], light[2], out[3], float32(1) - knee
-    for x in range(len(gains)):
-        luminance = float32(0.0722) * blue[x] + float32(0.7152) * green[x] + float32(0.2126) * red[x]
-        eighth = np.sqrt(np.sqrt(np.sqrt(luminance)))
-        gain = eighth * np.sqrt(eighth) if system_gamma else float32(1)
-        brightest = max(blue[x], green[x], red[x]) * gain
-        excess = max(brightest - knee, float32(0))
-        gains[x] = gain * (knee + room * excess / (excess + room)) / (knee + excess)
-    for channel in range(3):
-        source, target = light[channel], out[channel]
-        for x in range(len(gains)):
-            root = np.sqrt(np.sqrt(source[x] * gains[x]))
-            # Within one level in 255 of the power 1/2.4, and unlike a power it vectorises.
-            target[x] = root * (float32(0.1472) + root * (float32(1.0706) - root * float32(0.2198)))
+def lab_at(planes: Bytes, pixel: int) -> tuple[Vector, Vector, Vector]:
+    """Some pixels of BGR `planes` (3, H, W) in Lab under D65, with each channel from 0 to 255."""
+    count = planes.size // 3
+    blue, green, red = _light(planes, pixel), _light(planes, count + pixel), _light(planes, 2 * count + pixel)
+    x = _response(red * 0.433953 + green * 0.376219 + blue * 0.189828)
+    y = _response(red * 0.212671 + green * 0.715160 + blue * 0.072169)
+    z = _response(red * 0.017758 + green * 0.109477 + blue * 0.872765)
+    return min(y * (116 * 2.55) - 16 * 2.55, 255), (x - y) * 500 + 128, (y - z) * 200 + 128
 
 
 @kernel
-def tone_map(
-    hdr: tuple[Shorts, Shorts, Shorts],
-    tables: tuple[Floats, Floats, Floats],
-    curve: tuple[float, bool],
-    scratch: tuple[Floats, Floats],
-    sdr: tuple[Bytes, Bytes, Bytes],
-) -> None:
-    """Convert 10-bit 4:2:0 HDR to 8-bit SDR.
-
-    Colour is converted once for each 2 × 2 block, and a pixel's difference from its block is scaled
-    by the slope of the curve for greys. `tables` are three matrices (signal to index, gamut, and BGR
-    to YCbCr), the light for each index, and that slope. `scratch` is two of (4, W / 2).
-    """
-    matrices, lights, slopes = tables
-    here, there = scratch
-    count = sdr[1].shape[1]
-    for y in range(len(sdr[1])):
-        lower = min(2 * y + 1, len(sdr[0]) - 1)
-        top, bottom, blue, red, means = hdr[0][2 * y], hdr[0][lower], hdr[1][y], hdr[2][y], here[0]
-        for x in range(count):
-            means[x] = float32(
-                int32(top[2 * x] + top[2 * x + 1] + bottom[2 * x] + bottom[2 * x + 1])
-            ) * float32(0.25)
-        for source, target in ((blue, here[1]), (red, here[2])):
-            for x in range(count):
-                target[x] = source[x]
-        _mix_rows(here, matrices[0], float32(len(lights) - 1), there)
-        steepness = here[3]
-        for x in range(count):
-            steepness[x] = min(means[x], float32(len(slopes) - 1))
-        _look_up(steepness, slopes)
-        for channel in range(3):
-            _look_up(there[channel], lights)
-        _mix_rows(there, matrices[1], float32(1e6), here)
-        _compress(here, float32(curve[0]), curve[1], there)
-        _mix_rows(there, matrices[2], float32(255), here)
-        for channel in (1, 2):
-            values, out = here[channel], sdr[channel][y]
-            for x in range(count):
-                out[x] = _byte(values[x])
-        bases = here[0]
-        for x in range(count):
-            total = float32(int32(top[2 * x] + top[2 * x + 1] + bottom[2 * x] + bottom[2 * x + 1]))
-            bases[x] -= steepness[x] * total * float32(0.25)
-        for source, out in ((top, sdr[0][2 * y]), (bottom, sdr[0][lower])):
-            for x in range(count):
-                left, right = float32(source[2 * x]), float32(source[2 * x + 1])
-                out[2 * x], out[2 * x + 1] = (
-                    _byte(bases[x] + steepness[x] * left),
-                    _byte(bases[x] + steepness[x] * right),
-                )
+def to_lab(planes: Bytes, out: Bytes) -> None:
+    """Convert three BGR grids."""
+    count = planes.size // 3
+    for pixel in range(0, count, RUN):
+        lightness, a, b = lab_at(planes, pixel)
+        store(out, pixel, lightness + 0.5)
+        store(out, count + pixel, a + 0.5)
+        store(out, 2 * count + pixel, b + 0.5)

@@ -1,11 +1,29 @@
-"""Resampling at arbitrary positions, for sub-pixel crops and for warps."""
+"""Resampling at arbitrary positions, for sub-pixel crops and for warps.
 
-from math import ceil, floor
+A pixel of the result is a weighted sum of its taps: source pixels in a line, from its start on.
+"""
+
+from math import ceil
 
 from numpy import float32, int32
 
-from streamsal.kernels.arrays import Bytes, Doubles, Floats
+from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.vectors import (
+    LANES,
+    converted,
+    every,
+    filled,
+    gather,
+    load,
+    load_padded,
+    store,
+    store_first,
+)
+
+TAPS = 4
+"""Taps come in groups of this many."""
+STRIP = LANES * TAPS
 
 
 @inline
@@ -17,23 +35,60 @@ def _catmull_rom(distance: float) -> float:
 
 
 @kernel
-def resample_rows(plane: Bytes, left: int, edges: Doubles, scratch: Floats, out: Bytes) -> None:
-    """Fill row y of `out` from the rows of `plane` between `edges[y]` and `edges[y + 1]`.
+def weigh_taps(edges: Doubles, starts: Integers, weights: Floats) -> None:
+    """The `starts` (N) and `weights` (groups, N, TAPS) of the pixels between `edges`. Spare ones repeat the last.
 
-    Columns are taken from `left` on. Where rows are squeezed the filter widens, so nothing aliases.
+    Where the source is squeezed the filter widens, so nothing aliases.
     """
-    width = out.shape[1]
+    for pixel in range(len(starts)):
+        first, second = edges[min(pixel, len(edges) - 2)], edges[min(pixel + 1, len(edges) - 1)]
+        centre, spread, total = (first + second - 1) / 2, max(second - first, 1.0), 0.0
+        starts[pixel] = ceil(centre - 2 * spread + 1e-6)
+        for tap in range(len(weights) * TAPS):
+            total += _catmull_rom((starts[pixel] + tap - centre) / spread)
+        for tap in range(len(weights) * TAPS):
+            weights[tap // TAPS, pixel, tap % TAPS] = (
+                _catmull_rom((starts[pixel] + tap - centre) / spread) / total
+            )
+
+
+@kernel
+def resample(
+    plane: Bytes,
+    width: int,
+    span: tuple[int, int],
+    across: tuple[Integers, Floats],
+    down: tuple[Integers, Floats],
+    line: Floats,
+    out: Bytes,
+) -> None:
+    """Fill `out` by the taps of `weigh_taps`. Those outside the plane's `width` and height repeat its edge.
+
+    `across` has whole vectors of pixels. `span` holds their first tap and the one after their last.
+    `line` has room for those, and a `STRIP` more.
+    """
+    (starts, weights), (row_starts, row_weights) = across, down
+    origin, end = span
+    left, right = max(origin, 0), min(end, width)
     for y in range(len(out)):
-        centre, spread = (edges[y] + edges[y + 1] - 1) / 2, max(edges[y + 1] - edges[y], 1.0)
-        scratch[:] = 0
-        total = 0.0
-        for row in range(ceil(centre - 2 * spread), floor(centre + 2 * spread) + 1):
-            weight = float32(_catmull_rom((row - centre) / spread))
-            if weight != 0:
-                total += float(weight)
-                source = plane[min(max(row, 0), len(plane) - 1), left:]
-                for x in range(width):
-                    scratch[x] += weight * float32(source[x])
-        target, scale = out[y], float32(1 / total)
-        for x in range(width):
-            target[x] = int32(min(max(scratch[x] * scale + float32(0.5), float32(0)), float32(255)))
+        for x in range(left, right, STRIP):
+            sums = filled(float32(0), STRIP)
+            for tap in range(len(row_weights) * TAPS):
+                weight, row = (
+                    row_weights[tap >> 2, y, tap & 3],
+                    min(max(row_starts[y] + tap, 0), len(plane) - 1),
+                )
+                if abs(weight) > 1e-4:
+                    sums += converted(load_padded(plane, (row, x), STRIP), float32) * weight
+            store(line, x - origin, sums)
+        for x in range(origin, left):
+            line[x - origin] = line[left - origin]
+        for x in range(right, end):
+            line[x - origin] = line[right - 1 - origin]
+        for x in range(0, out.shape[1], LANES):
+            products, offsets = filled(float32(0), STRIP), load(starts, x, LANES) - origin
+            for group in range(len(weights)):
+                products += gather(line, offsets + group * TAPS, TAPS) * load(weights, (group, x, 0), STRIP)
+            pairs = every(products, 2, 0) + every(products, 2, 1)
+            levels = converted(every(pairs, 2, 0) + every(pairs, 2, 1) + 0.5, int32)
+            store_first(out, (y, x), min(max(levels, 0), 255), out.shape[1] - x)

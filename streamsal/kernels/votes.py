@@ -1,39 +1,54 @@
 """The colour model's joint histogram: a pair of counts, subject and background, for each bin."""
 
-import numpy as np
-from numpy import float32
-from numpy.typing import NDArray
+from numpy import float32, int32
 
-from streamsal.kernels.arrays import Floats
+from streamsal.kernels.arrays import Bytes, Floats, Halves
 from streamsal.kernels.compiling import kernel
-
-Codes = NDArray[np.uint16]
+from streamsal.kernels.maths import LOG2_E, logarithm
+from streamsal.kernels.vectors import LANES, RUN, converted, every, gather, load, store
 
 
 @kernel
-def add_votes(codes: Codes, subject: Floats, background: Floats, weight: float, counts: Floats) -> None:
-    """Mix this frame's votes into `counts` (bins, 2), with that `weight` against the old ones."""
-    flat, new = counts.reshape(counts.size), float32(weight)
-    for index in range(len(flat)):
-        # The floor keeps fading counts from turning into slow subnormal numbers.
-        flat[index] = max(flat[index] * (float32(1) - new), float32(1e-9))
+def code_colours(lab: Bytes, places: Halves, codes: Halves) -> None:
+    """Each cell's bin: the sum of `places` (3, 256) over the channels of `lab` (3, N)."""
     for cell in range(len(codes)):
-        counts[codes[cell], 0] += new * subject[cell]
-        counts[codes[cell], 1] += new * background[cell]
+        codes[cell] = places[0, lab[0, cell]] + places[1, lab[1, cell]] + places[2, lab[2, cell]]
+
+
+@kernel
+def add_votes(
+    codes: Halves, subject: Floats, nearness: Floats, far: float, weight: float, counts: Floats
+) -> None:
+    """Mix a frame's votes into `counts` (bins, 2), with that `weight` against the old ones.
+
+    What is not `subject` votes for the background, by its `nearness` plus `far`. These arrays are flat.
+    """
+    for index in range(0, counts.size, RUN):
+        # The floor keeps fading counts from turning into slow subnormal numbers.
+        store(counts, index, max(load(counts, index, RUN) * (1 - weight), 1e-9))
+    new, base = float32(weight), float32(far)
+    for cell in range(len(codes)):
+        share = new * subject[cell]
+        counts[codes[cell], 0] += share
+        counts[codes[cell], 1] += (new - share) * (nearness[cell] + base)
 
 
 @kernel
 def spread_votes(counts: Floats, step: int, share: float, out: Floats) -> None:
-    """Add to each count a `share` of those `step` before and after it. Both arrays are flat."""
-    before, middle, after, target = counts, counts[step:], counts[2 * step :], out[step:]
-    for index in range(len(after)):
-        target[index] = middle[index] + float32(share) * (before[index] + after[index])
-    for index in range(step):
-        out[index], out[-1 - index] = counts[index], counts[-1 - index]
+    """Add to each count a `share` of those `step` before and after it in memory, but for those at the ends."""
+    end = counts.size - step
+    for index in range(0, step, RUN):
+        for start in (index, counts.size - RUN - index):
+            store(out, start, load(counts, start, RUN))
+    for index in range(step, end, RUN):
+        start = min(index, end - RUN)
+        around = load(counts, start - step, RUN) + load(counts, start + step, RUN)
+        store(out, start, load(counts, start, RUN) + around * share)
 
 
 @kernel
-def look_up_odds(codes: Codes, counts: Floats, doubt: float, odds: Floats) -> None:
-    """Each cell's odds of being subject, with `doubt` votes added to both sides."""
-    for cell in range(len(codes)):
-        odds[cell] = (counts[codes[cell], 0] + float32(doubt)) / (counts[codes[cell], 1] + float32(doubt))
+def look_up_log_odds(codes: Halves, counts: Floats, doubt: float, out: Floats) -> None:
+    """That each cell of a grid is subject, with `doubt` votes added to both sides."""
+    for cell in range(0, out.size, LANES):
+        pairs = gather(counts, converted(load(codes, cell, LANES), int32) << 1, 2) + doubt
+        store(out, cell, logarithm(every(pairs, 2, 0) / every(pairs, 2, 1)) * (1 / LOG2_E))

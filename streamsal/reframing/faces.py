@@ -17,7 +17,7 @@ _MOST_FACES = 12
 def faces_in(picture: Picture, content: Box) -> list[Doubles]:
     """The edges of each face, from brow to chin, largest first."""
     size = net.input_size(content.width, content.height, _BLOCKS)
-    odds = cv2.resize(net.log_odds(picture.packed(size, content), size)[net.FACES], None, fx=2, fy=2)
+    odds = cv2.resize(net.log_odds(picture.bgr(size, content), size)[net.FACES], None, fx=2, fy=2)
     _, labels, stats, _ = cv2.connectedComponentsWithStats((odds > 0).view(np.uint8))
     found = sorted(np.asarray(stats)[np.unique(labels[odds > _SURE])], key=lambda one: -one[cv2.CC_STAT_AREA])
     return [

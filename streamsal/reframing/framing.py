@@ -1,15 +1,15 @@
 """What part of a frame is shown, and drawing it at the output's size."""
 
-from math import ceil, floor
-from typing import NamedTuple, cast
+from math import ceil
+from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from streamsal.image.drawing import YELLOW, Rendered, blurred, draw_box, side_by_side
 from streamsal.image.picture import Box, Picture, fitted_box
 from streamsal.kernels import resample
-from streamsal.kernels.arrays import Bytes, Doubles, floats
+from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers, buffer, rounded_up
+from streamsal.kernels.vectors import LANES
 from streamsal.sources.description import SourceFrame
 
 ACROSS, DOWN = 0, 1
@@ -170,17 +170,19 @@ def _is_plain_cut(edges: Doubles) -> bool:
 
 
 def _resample(plane: Bytes, width: int, columns: Doubles, rows: Doubles, out: Bytes) -> None:
-    """The kernel works on rows, where it vectorises, so columns are transposed for it."""
-    reach = 0 if _is_plain_cut(columns) else ceil(2 * np.diff(columns).max(initial=1))
-    left, right = max(floor(columns[0] + 0.01) - reach, 0), min(ceil(columns[-1] - 0.01) + reach, width)
-    if _is_plain_cut(rows):
-        strip = plane[round(rows[0]) : round(rows[-1]), left:right]
-    else:
-        strip = np.empty((len(out), right - left), np.uint8)
-        resample.resample_rows(plane, left, rows, floats(right - left), strip)
-    if not reach:
-        out[:] = strip
+    if _is_plain_cut(columns) and _is_plain_cut(rows):
+        out[:] = plane[round(rows[0]) : round(rows[-1]), round(columns[0]) : round(columns[-1])]
         return
-    turned = np.empty(out.shape[::-1], np.uint8)
-    resample.resample_rows(cast(Bytes, cv2.transpose(strip)), 0, columns - left, floats(len(out)), turned)
-    cv2.transpose(turned, out)
+    starts, weights = across = _taps(columns)
+    first, end = int(starts.min()), int(starts.max()) + len(weights) * resample.TAPS
+    resample.resample(
+        plane, width, (first, end), across, _taps(rows), buffer(end - first + resample.STRIP), out
+    )
+
+
+def _taps(edges: Doubles) -> tuple[Integers, Floats]:
+    # A squeeze of 1% is not worth another group of taps.
+    count, groups = rounded_up(len(edges) - 1, LANES), ceil(np.diff(edges).max(initial=1) - 0.01)
+    taps = buffer(count, dtype=np.int32), buffer(groups, count, resample.TAPS)
+    resample.weigh_taps(edges, *taps)
+    return taps

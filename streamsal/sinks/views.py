@@ -1,6 +1,5 @@
 """The views: a picture and its map drawn as one, straight on the picture's own planes."""
 
-from collections.abc import Sequence
 from functools import cache
 from typing import cast
 
@@ -87,14 +86,6 @@ def render(frame: Frame, settings: ViewSettings, *, transparent: bool = False) -
     return Rendered(result, alpha)
 
 
-def _maps_for(picture: Picture, saliency: Bytes) -> Sequence[Bytes]:
-    """The map at each plane's size."""
-    if picture.encoding is Encoding.BGR:
-        return saliency, saliency, saliency
-    halved = cast(Bytes, cv2.resize(saliency, picture.views()[1].shape[::-1]))
-    return saliency, halved, halved
-
-
 @cache
 def _cubics(colours: str | tuple[Colour, Colour], encoding: Encoding) -> Floats:
     """Each plane's value along a colour map, or between two colours, as a cubic (3, 4)."""
@@ -112,14 +103,10 @@ def _tinted(
 ) -> Picture:
     result = Picture.blank(picture.width, picture.height, picture.encoding)
     layers = zip(
-        picture.planes,
-        _maps_for(picture, saliency),
-        _cubics(colours, picture.encoding),
-        result.planes,
-        strict=True,
+        picture.planes, picture.encoding.steps, _cubics(colours, picture.encoding), result.planes, strict=True
     )
-    for plane, levels, cubic, out in layers:
-        paint.tint(plane, levels, (float(cover[0]), float(cover[1])), cubic, out)
+    for plane, step, cubic, out in layers:
+        paint.tint(plane, saliency, step > 1, (float(cover[0]), float(cover[1])), cubic, out)
     return result
 
 
@@ -136,6 +123,6 @@ def _edge(saliency: Bytes) -> Bytes:
 
 def _before(backdrop: Picture, picture: Picture, saliency: Bytes) -> Picture:
     """Draw the subject onto the backdrop."""
-    for plane, levels, out in zip(picture.planes, _maps_for(picture, saliency), backdrop.planes, strict=True):
-        paint.reveal(plane, levels, out)
+    for plane, step, out in zip(picture.planes, picture.encoding.steps, backdrop.planes, strict=True):
+        paint.reveal(plane, saliency, step > 1, out)
     return backdrop

@@ -7,8 +7,8 @@ import numpy as np
 
 from streamsal.image.avframes import plane_array
 from streamsal.image.picture import Encoding, Picture
-from streamsal.kernels import colour
 from streamsal.kernels.arrays import Doubles, Floats, floats
+from streamsal.kernels.hdr import tone_map
 
 PQ, HLG = 16, 18
 _WHITE_NITS = 203
@@ -67,5 +67,5 @@ def tone_mapped(frame: av.VideoFrame) -> Picture:
     luma, blue, red = (plane_array(plane, np.uint16) for plane in frame.planes)
     tables = _tables(frame.color_trc, frame.color_primaries, frame.colorspace)
     scratch = floats(4, padded.width // 2), floats(4, padded.width // 2)
-    colour.tone_map((luma, blue, red), tables, (_KNEE, frame.color_trc == HLG), scratch, padded.planes)
+    tone_map((luma, blue, red), tables, (_KNEE, frame.color_trc == HLG), scratch, padded.planes)
     return Picture(padded.planes, frame.width, frame.height, Encoding.BT709)

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from streamsal.image.picture import Box
-from streamsal.kernels.arrays import Bytes, Integers
+from streamsal.kernels import masks
+from streamsal.kernels.arrays import Bytes, Integers, buffer
 from streamsal.tracking.polygons import polygon_of
 from streamsal.tracking.rle import run_length_encoding
 
@@ -85,22 +86,21 @@ class Sightings:
         top, bottom = down.searchsorted([row, row + rows]).tolist()
         if left == right or top == bottom:
             return None
-        # Widening the few rows first leaves the second step whole rows to copy.
-        patch = cells[row : row + rows].take(across[left:right], axis=1)[down[top:bottom] - row]
-        left, right, top, bottom = (
-            left + self.content.x,
-            right + self.content.x,
-            top + self.content.y,
-            bottom + self.content.y,
+        patch, corner = (
+            buffer(bottom - top, right - left, dtype=np.uint8),
+            (left + self.content.x, top + self.content.y),
         )
-        patch &= saliency[top:bottom, left:right] >= self.level
-        x, y, width, height = cv2.boundingRect(patch)
-        if not width:
+        line = np.zeros(2 * (right - left + masks.STRIP), np.uint8)
+        left, top, right, bottom = masks.cut(
+            saliency, corner, self.level, cells, across[left:right], down[top:bottom], line, patch
+        )
+        if right <= left:
             return None
-        tight = cast(Bytes, patch[y : y + height, x : x + width])
+        # A copy, so that an object that is kept holds no more memory than its box needs.
+        tight = patch[top:bottom, left:right].copy()
         return TrackedObject(
             sighting.id,
-            (left + x, top + y, width, height),
+            (corner[0] + left, corner[1] + top, right - left, bottom - top),
             sighting.score,
             tight,
             (saliency.shape[0], saliency.shape[1]),
@@ -108,5 +108,5 @@ class Sightings:
 
 
 @lru_cache(8)
-def _cell_of_each_pixel(pixels: int, cells: int) -> NDArray[np.intp]:
-    return (2 * np.arange(pixels) + 1) * cells // (2 * pixels)
+def _cell_of_each_pixel(pixels: int, cells: int) -> Integers:
+    return ((2 * np.arange(pixels) + 1) * cells // (2 * pixels)).astype(np.int32)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-import cv2
 import numpy as np
 
 from streamsal.kernels.arrays import Bytes
+from streamsal.kernels.masks import list_changes
 
 _DIGITS = np.arange(7)
 
@@ -13,11 +13,11 @@ _DIGITS = np.arange(7)
 def run_length_encoding(patch: Bytes, corner: tuple[int, int], shape: tuple[int, int]) -> dict[str, Any]:
     """Encode a mask of `shape` that is empty but for `patch`, of 0 and 1, at `corner` (x, y)."""
     height, width = shape
-    # Runs go down the columns. A margin of zeros ends each one within its column.
-    columns = cv2.transpose(cv2.copyMakeBorder(patch, 1, 1, 0, 0, cv2.BORDER_CONSTANT, value=0))
-    flat = columns.reshape(-1)
-    x, y = np.divmod(np.flatnonzero(flat[1:] != flat[:-1]), columns.shape[1])
-    changes = (x + corner[0]) * height + y + corner[1]
+    # Runs go down the columns.
+    patch, places = np.ascontiguousarray(patch), np.empty(8 * patch.shape[1], np.int32)
+    while (count := list_changes(patch, height, places)) > len(places):
+        places = np.empty(count, np.int32)
+    changes = np.sort(places[:count]) + np.int64(corner[0] * height + corner[1])
     # A run that leaves one column at the bottom and enters the next at the top is one run.
     joined = np.flatnonzero(changes[1:] == changes[:-1])
     changes = np.delete(changes, [*joined, *(joined + 1)]) if len(joined) else changes

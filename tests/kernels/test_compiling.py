@@ -37,15 +37,7 @@ def test_a_changed_helper_is_not_served_from_the_cache():
     assert answers == [["1", "0"], ["1", "1"], ["22", "0"]]
 
 
-def test_no_kernel_leaves_its_arrays():
-    """The kernels' tests and whole jobs at awkward sizes pass again with every index checked."""
-    files = [
-        "kernels/test_kernels.py",
-        "analysis/test_methods.py",
-        "reframing/test_retarget.py",
-        "sources/test_files.py",
-    ]
-    chosen = "test_kernels or any_size or sizes_are_checked or a_player_shows or hdr"
+def passes(chosen, *files, **environment):
     command = [
         sys.executable,
         "-m",
@@ -54,17 +46,28 @@ def test_no_kernel_leaves_its_arrays():
         "-q",
         "-k",
         chosen,
-        *(ROOT / "tests" / name for name in files),
+        *(ROOT / "tests" / one for one in files),
     ]
-    run = subprocess.run(command, env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True, text=True)
+    run = subprocess.run(command, env=os.environ | environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
 
 
-def test_that_check_is_really_on():
+def test_no_kernel_leaves_its_arrays():
+    """The kernels' tests and whole jobs at awkward sizes pass again with every index checked."""
+    files = "kernels", "analysis/test_methods.py", "reframing/test_retarget.py", "sources/test_files.py"
+    chosen = "_kernels.py or test_vectors or any_size or sizes_are_checked or a_player_shows or hdr"
+    passes(chosen, *files, NUMBA_BOUNDSCHECK="1")
+
+
+def test_lanes_are_picked_on_a_processor_with_no_instruction_for_it():
+    passes("test_scaling or guided", "kernels/test_picture_kernels.py", NUMBA_CPU_NAME="generic")
+
+
+def test_indices_are_really_checked():
     program = """
 import numpy as np
-from streamsal.kernels import paint
-paint.reveal(*np.zeros((2, 1, 1), np.uint8), np.zeros((1, 2), np.uint8))
+from streamsal.kernels import maths
+maths.extremes_and_mean(np.zeros(17, np.float32))
 """
     run = subprocess.run(
         [sys.executable, "-c", program], env=os.environ | {"NUMBA_BOUNDSCHECK": "1"}, capture_output=True

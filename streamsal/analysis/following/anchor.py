@@ -16,11 +16,11 @@ _STILL = (0.9, 0.98)
 
 class Anchor:
     def __init__(self, scene: Scene, belief: Floats) -> None:
-        self._cells, self._belief = scene.frame.cells.copy(), belief.copy()
+        self._cells, self._belief = scene.image, belief.copy()
 
     def where(self, scene: Scene) -> Floats:
         """From 0 to 1: the cells of the first mask that still show the thing."""
-        change = np.maximum.reduce(cv2.split(cv2.absdiff(scene.frame.cells, self._cells)))
+        change = np.maximum.reduce(cv2.split(cv2.absdiff(scene.image, self._cells)))
         unchanged = (change <= _NOISE).astype(np.float32)
         stillness = ramp_of_one(mean_over(unchanged, self._belief), *_STILL)
         return self._belief * unchanged * np.float32(stillness)

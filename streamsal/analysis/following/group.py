@@ -33,7 +33,7 @@ class Followed(NamedTuple):
 class Group:
     def __init__(self, settings: FollowSettings, scene: Scene) -> None:
         self._settings, self._scene = settings, scene
-        self._meter = MotionMeter(MotionSettings(), scene.grey, scene.time, settings.flow_level)
+        self._meter = MotionMeter(MotionSettings(), scene.frame.grey, scene.time, settings.flow_passes)
         self._things: dict[int, Thing] = {}
 
     @property
@@ -99,14 +99,16 @@ class Group:
         return {number: thing.seen for number, thing in sought.items() if thing.given_up}
 
     def _advance(self, things: list[Thing], scene: Scene, *, relit: bool) -> None:
-        if things and is_repeated(scene.grey, self._scene.grey, scene.time - self._scene.time):
+        if things and is_repeated(scene.frame.grey, self._scene.frame.grey, scene.time - self._scene.time):
             return
         self._scene = scene
         if not things:
-            self._meter = MotionMeter(MotionSettings(), scene.grey, scene.time, self._settings.flow_level)
+            self._meter = MotionMeter(
+                MotionSettings(), scene.frame.grey, scene.time, self._settings.flow_passes
+            )
             return
         together = sum((thing.belief for thing in things), np.zeros(scene.shape, np.float32))
-        motion = self._meter.measure(scene.grey, scene.time, np.minimum(together, 1), relit=relit)
+        motion = self._meter.measure(scene.frame.grey, scene.time, np.minimum(together, 1), relit=relit)
         claims = [thing.claim(scene, motion, together - thing.belief) for thing in things]
         for thing, claim in zip(things, claims, strict=True):
             if others := [other for other in things if other is not thing and other.is_in(claim.look)]:

@@ -10,7 +10,7 @@ import numpy as np
 from streamsal.analysis.following.looking import Scene
 from streamsal.analysis.following.parts import Mask, Parts, grown
 from streamsal.analysis.subject.curves import ramp
-from streamsal.analysis.subject.motion import pulled
+from streamsal.image.flow import pulled
 from streamsal.kernels.arrays import Bytes, Floats
 
 _CHANGE = 3, 10
@@ -30,21 +30,23 @@ class Scenery:
 
     def __init__(self, cells: Bytes, thing: Floats) -> None:
         self._cells, self._thing = cells, thing
-        self._origins: Floats | None = None
+        self._shifts: Floats | None = None
 
-    def advance(self, camera_origins: Floats) -> None:
-        self._origins = camera_origins if self._origins is None else pulled(self._origins, camera_origins)
+    def advance(self, camera_shifts: Floats) -> None:
+        earlier = (
+            0 if self._shifts is None else np.array([pulled(axis, camera_shifts) for axis in self._shifts])
+        )
+        self._shifts = camera_shifts + earlier
 
     def where(self, scene: Scene) -> Floats:
         """From 0 to 1: how far each cell still shows what stood around the thing."""
-        assert self._origins is not None
+        assert self._shifts is not None
+        across, down = self._shifts + np.indices(scene.shape, np.float32)[::-1]
         around = 1 - cv2.dilate(self._thing, _NEIGHBOURS)
-        then, around = (
-            cv2.remap(one, self._origins, None, cv2.INTER_LINEAR) for one in (self._cells, around)
-        )
+        then, around = (cv2.remap(one, across, down, cv2.INTER_LINEAR) for one in (self._cells, around))
         # A cell may have any value that its neighbours had, since the camera's movement is not exact.
-        above = cv2.subtract(scene.frame.cells, cv2.dilate(then, _NEIGHBOURS))
-        below = cv2.subtract(cv2.erode(then, _NEIGHBOURS), scene.frame.cells)
+        above = cv2.subtract(scene.image, cv2.dilate(then, _NEIGHBOURS))
+        below = cv2.subtract(cv2.erode(then, _NEIGHBOURS), scene.image)
         change = np.maximum.reduce(cv2.split(cv2.max(above, below))).astype(np.float32)
         return (1 - ramp(cast(Floats, cv2.blur(change, (3, 3))), *_CHANGE)) * around
 
@@ -58,9 +60,9 @@ class Twins:
     def note(self, coloured: Mask, thing: Floats) -> None:
         self.where = (coloured & (Parts(coloured).shares(thing) < 0.1)).astype(np.float32)
 
-    def advance(self, coloured: Mask, origins: Floats) -> None:
+    def advance(self, coloured: Mask, shifts: Floats) -> None:
         """For a frame in which too little of the thing shows to tell which patch it is."""
-        self.where = (Parts(coloured).shares(pulled(self.where, origins)) > 0.5).astype(np.float32)
+        self.where = (Parts(coloured).shares(pulled(self.where, shifts)) > 0.5).astype(np.float32)
 
 
 class Bystanders:
@@ -98,5 +100,5 @@ def _subjects(scene: Scene) -> Iterator[Mask]:
 
 def _palette(scene: Scene, mask: Mask) -> Floats:
     """The root of each colour's share, so that the product of two is their Bhattacharyya coefficient."""
-    counts = cv2.calcHist([scene.frame.cells], [0, 1, 2], mask.view(np.uint8), [12] * 3, [0, 256] * 3)
+    counts = cv2.calcHist([scene.image], [0, 1, 2], mask.view(np.uint8), [12] * 3, [0, 256] * 3)
     return np.sqrt(counts.reshape(-1) / max(counts.sum(), 1), dtype=np.float32)

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from streamsal.analysis.following.looking import Look
-from streamsal.image.picture import resized
+from streamsal.image.planes import resized
 from streamsal.kernels import ridge
 from streamsal.kernels.arrays import Floats, floats
 
@@ -41,7 +41,7 @@ class Likeness:
         ridge.mix_products(rows, float(rate), self._products)
         self._first = self._products.copy() if self._first is None else self._first
         mixed = cv2.addWeighted(self._first, self._first_share, self._products, 1 - self._first_share, 0)
-        ridge.solve(cast(Floats, mixed), _RIDGE, self._weights)
+        ridge.solve(cast(Floats, mixed), _RIDGE, self._weights[None])
 
     def of(self, look: Look) -> Floats:
         """For each cell of the crop, about one half on the thing and minus one half off it."""

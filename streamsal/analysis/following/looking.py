@@ -10,10 +10,10 @@ from numpy.typing import NDArray
 
 from streamsal.analysis.methods import net
 from streamsal.analysis.shrinking import Scaled, crop_around
-from streamsal.analysis.subject.colours import colour_codes, lab_planes
+from streamsal.analysis.subject.colours import colour_codes
 from streamsal.image.picture import Box
-from streamsal.kernels.arrays import Bytes, Doubles, Floats
-from streamsal.kernels.votes import Codes
+from streamsal.image.planes import packed
+from streamsal.kernels.arrays import Bytes, Doubles, Floats, Halves
 
 _SIDE, FINE_SIDE = 160, 192
 """Of the network's input: in every frame, and where a thing is first picked out."""
@@ -37,20 +37,21 @@ class Scene:
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.frame.cells.shape[:2]
+        return self.frame.shape
 
     @cached_property
-    def codes(self) -> Codes:
-        return colour_codes(lab_planes(self.frame.cells))
+    def codes(self) -> Halves:
+        return colour_codes(self.frame.lab)
 
     @cached_property
-    def grey(self) -> Bytes:
-        return cast(Bytes, cv2.cvtColor(self.frame.cells, cv2.COLOR_BGR2GRAY))
+    def image(self) -> Bytes:
+        """The grid as a BGR image."""
+        return packed(self.frame.cells)
 
     @cached_property
     def salient(self) -> NDArray[np.bool_]:
         """The cells of every subject that the network finds in the whole frame."""
-        odds = net.log_odds(self.frame.image, net.input_size(*self.frame.content[2:]))[net.SUBJECT]
+        odds = net.log_odds(self.frame.planes, net.input_size(*self.frame.content[2:]))[net.SUBJECT]
         return cv2.resize(odds, self.shape[::-1]) > 0
 
     def look_at(self, middle: Doubles, extent: Doubles, margin: float, side: int = _SIDE) -> Look:

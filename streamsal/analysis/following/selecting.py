@@ -11,8 +11,8 @@ from streamsal.analysis.following.looking import FINE_SIDE, Scene
 from streamsal.analysis.following.parts import Mask, grown
 from streamsal.analysis.following.settings import FollowSettings
 from streamsal.analysis.following.thing import LEAST_PART, Thing
-from streamsal.analysis.methods.scaling import logistic
 from streamsal.analysis.shrinking import bounds
+from streamsal.analysis.subject.curves import logistic
 from streamsal.image.picture import Box
 from streamsal.kernels.arrays import Floats
 
@@ -96,9 +96,7 @@ def thing_at_point(
 def _patch_of_one_colour(scene: Scene, point: tuple[int, int]) -> Floats | None:
     """For a thing that the network does not know. It needs a clear edge, at which both tolerances stop."""
     narrow, wide = (
-        cv2.floodFill(scene.frame.cells.copy(), None, point, 0, [levels] * 3, [levels] * 3, _FILL)[2][
-            1:-1, 1:-1
-        ]
+        cv2.floodFill(scene.image.copy(), None, point, 0, [levels] * 3, [levels] * 3, _FILL)[2][1:-1, 1:-1]
         for levels in _TOLERANCES
     )
     bounded = _LEAST_PATCH <= wide.sum() < min(1.5 * narrow.sum(), wide.size / 4)

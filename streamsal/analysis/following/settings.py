@@ -12,7 +12,7 @@ class FollowSettings:
     shrinking_seconds: float = 0.6
     """The crop closes in this slowly, so that a part that was missed can come back."""
 
-    flow_level: int = 1
+    flow_passes: tuple[int, int, int] = (0, 2, 2)
     """Flow on half of the grid takes a third of the time, and costs under .01 of J."""
 
     network_weight: float = 0.45

@@ -17,12 +17,12 @@ from streamsal.analysis.following.likeness import Likeness
 from streamsal.analysis.following.looking import Look, Scene
 from streamsal.analysis.following.parts import Mask, Parts, mean_over
 from streamsal.analysis.following.settings import FollowSettings
-from streamsal.analysis.methods.scaling import logistic
 from streamsal.analysis.shrinking import bounds
 from streamsal.analysis.subject.colours import ColourModel
-from streamsal.analysis.subject.curves import ramp, ramp_of_one, uptake
-from streamsal.analysis.subject.motion import Motion, pulled
+from streamsal.analysis.subject.curves import logistic, ramp, ramp_of_one, uptake
+from streamsal.analysis.subject.motion import Motion
 from streamsal.analysis.subject.settings import ColourSettings
+from streamsal.image.flow import pulled
 from streamsal.kernels.arrays import Floats
 
 LEAST_PART = 0.05
@@ -60,7 +60,7 @@ class Thing:
         self._largest_area = self._usual_area
         self._rivals = np.zeros_like(belief)
         """Salient things beside this one, which are remembered for when they come to touch it."""
-        self._scenery, self._twins = Scenery(scene.frame.cells, belief), Twins(scene.shape)
+        self._scenery, self._twins = Scenery(scene.image, belief), Twins(scene.shape)
         self._bystanders, self._anchor = Bystanders(scene.shape), Anchor(scene, belief)
         self.score = 1.0
         """From 0 to 1: how much of the thing shows, and how much that looks as it did."""
@@ -102,10 +102,10 @@ class Thing:
         """`others` is where the other followed things were in the last frame."""
         settings, elapsed = self._settings, scene.time - self._time
         anchored = self._anchor.where(scene)
-        carried = np.maximum(pulled(self.belief, motion.origins), anchored)
+        carried = np.maximum(pulled(self.belief, motion.shifts), anchored)
         colours = self._colours.log_odds_of(scene.codes, scene.shape)
         fading = 1 - uptake(elapsed, settings.rival_seconds)
-        self._rivals = pulled(np.maximum(self._rivals * fading, others), motion.origins)
+        self._rivals = pulled(np.maximum(self._rivals * fading, others), motion.shifts)
         impostors = self._impostors(scene, motion, carried, colours)
         if (held := carried > 0.5).any():
             self._middle, extent = bounds(held, LEAST_PART)
@@ -115,7 +115,7 @@ class Thing:
             look = scene.look_at(self._middle, self._extent, settings.margin)
             found = mean_over(logistic(look.log_odds), carried[look.crop.slices])
             self._trust += uptake(elapsed, _TRUST_SECONDS) * (found - self._trust)
-            prior: Floats | float = self._prior(carried[look.crop.slices], motion.own[look.crop.slices])
+            prior: Floats | float = self._prior(carried[look.crop.slices], motion.own[:, *look.crop.slices])
         else:
             look, prior = self._searched(scene, colours * (1 - impostors)), -0.5
         within, likeness, salient = look.crop.slices, self._likeness.of(look), Parts(look.log_odds > 0)
@@ -145,11 +145,11 @@ class Thing:
 
     def _impostors(self, scene: Scene, motion: Motion, carried: Floats, colours: Floats) -> Floats:
         """Where the thing cannot be, from 0 to 1. While it shows whole, nothing needs ruling out."""
-        self._scenery.advance(motion.camera_origins)
+        self._scenery.advance(motion.camera_shifts)
         if carried.sum() > self._usual_area / 2:
             self._twins.note(colours > _OWN_COLOUR, carried)
         else:
-            self._twins.advance(colours > _OWN_COLOUR, motion.origins)
+            self._twins.advance(colours > _OWN_COLOUR, motion.shifts)
         impostors = self._scenery.where(scene) if self._whole < self._time else np.zeros_like(carried)
         if carried.max() > 0.5:
             return impostors
@@ -158,9 +158,11 @@ class Thing:
     def _prior(self, carried: Floats, own_motion: Floats) -> Floats:
         settings, held = self._settings, (carried > 0.5).view(np.uint8)
         distance = cv2.distanceTransform(1 - held, cv2.DIST_L2, 3) / (sqrt(self._usual_area) + 4)
-        velocity = np.array(cv2.mean(own_motion, held)[:2], np.float32)
+        velocity = np.array([cv2.mean(axis, held)[0] for axis in own_motion], np.float32)
         squared = float(velocity @ velocity)
-        along = (ramp(own_motion @ velocity, 0, squared + 1e-6) - 0.5) * (squared / (squared + _SLOW))
+        along = (ramp(own_motion[0] * velocity[0] + own_motion[1] * velocity[1], 0, squared + 1e-6) - 0.5) * (
+            squared / (squared + _SLOW)
+        )
         return (
             settings.carried_weight * (carried - 0.5)
             + settings.motion_weight * along
@@ -200,7 +202,7 @@ class Thing:
         if was_absent:
             return
         if shown >= settings.whole:
-            self._whole, self._scenery = scene.time, Scenery(scene.frame.cells, belief)
+            self._whole, self._scenery = scene.time, Scenery(scene.image, belief)
             self._usual_extent = self._extent
             self._bystanders.note(scene, belief)
         # Little is learnt from a thing that is partly hidden.
@@ -233,4 +235,4 @@ class Thing:
         background = np.full_like(mask, settings.far_background)
         background[look.crop.slices] = 1
         rate = worth * uptake(elapsed, settings.colour_seconds, age)
-        self._colours.learn(scene.codes, mask, background * (1 - mask), rate)
+        self._colours.learn(scene.codes, mask, background, 0, rate)

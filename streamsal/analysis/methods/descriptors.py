@@ -1,111 +1,121 @@
-"""PISA's two descriptors: histograms of colour and of gradient around every pixel."""
+"""PISA's two descriptors: histograms of colour and of gradient around a lattice of pixels."""
 
-import cv2
+from abc import ABC, abstractmethod
+
 import numpy as np
 
-from streamsal.kernels import crosses, gradients
-from streamsal.kernels.arrays import Bytes, Doubles, Words, floats
-from streamsal.kernels.crosses import BINS_PER_WORD, FULL_VOTE
+from streamsal.image.planes import lab_of
+from streamsal.kernels import clusters, crosses, gradients
+from streamsal.kernels.arrays import Bytes, Doubles, Halves, Shorts, buffer, floats, rounded_up
+from streamsal.kernels.clusters import FIRST_BIN
+from streamsal.kernels.crosses import BINS, FULL_VOTE
 from streamsal.kernels.gradients import ANGLE_STEPS
 
 
-def _ballots(positions: Doubles, bins: int, *, circular: bool = False) -> Words:
-    """For each code, a vote split between the two bins around its position, four bins to a word."""
+def _ballots(positions: Doubles, bins: int, first: int, *, circular: bool = False) -> Halves:
+    """For each code, a vote split between the two bins around its position. Bins are counted from `first`."""
     distances = np.abs(positions[:, None] - np.arange(bins))
     if circular:
         distances = np.minimum(distances, bins - distances)
-    votes = np.rint(np.maximum(1 - distances, 0) * FULL_VOTE).astype(np.uint16)
-    return np.ascontiguousarray(votes.view(np.uint64).T)
+    ballots = np.zeros((len(positions), BINS), np.uint16)
+    ballots[:, first : first + bins] = np.rint(np.maximum(1 - distances, 0) * FULL_VOTE)
+    return ballots
 
 
 _CODES = np.arange(256, dtype=np.float64)
-_LIGHTNESS = _ballots(_CODES * 11 / 255, 12)
+_LIGHTNESS = np.array([_ballots(_CODES * 11 / 255, 12, 0), _ballots(_CODES, 0, 0)])
 # sRGB all but misses the outer two of a's and b's twelve bins on either side.
-_CHROMA = _ballots(np.clip(_CODES * 11 / 255 - 2, 0, 7), 8)
-_ANGLE = _ballots(_CODES % ANGLE_STEPS * 8 / ANGLE_STEPS - 0.5, 8, circular=True)
-_ANGLE[:, ANGLE_STEPS] = 0
-_MAGNITUDE = _ballots(_CODES * 7 / 255, 8)
+_CHROMA = np.array([_ballots(np.clip(_CODES * 11 / 255 - 2, 0, 7), 8, first) for first in (0, 8)])
+_GRADIENT = np.array(
+    [
+        _ballots(_CODES % ANGLE_STEPS * 8 / ANGLE_STEPS - 0.5, 8, 0, circular=True),
+        _ballots(_CODES * 7 / 255, 8, 8),
+    ]
+)
+_GRADIENT[0, ANGLE_STEPS] = 0
 
 
-class Regions:
-    """Every pixel's neighbourhood, as four arms, and sums over those neighbourhoods."""
-
-    def __init__(self, height: int, width: int) -> None:
-        self.arms = np.zeros((4, height, width), np.uint8)
-        self.words = np.zeros((height, width), np.uint64)
-        self._areas = np.zeros(height * width, np.uint64)
-        self._prefixes = np.zeros((height + 2, width + 1), np.uint64)
-        self._alike = np.zeros(height * width, np.uint8)
-
-    def grow(self, planes: Bytes, limit: int, tolerance: int) -> None:
-        """Fit the arms to a picture."""
-        crosses.grow_arms(planes.reshape(3, -1), limit, tolerance, self._alike, self.arms)
-
-    def measure(self) -> None:
-        """Count each region's pixels, which `histograms` divides by."""
-        self._areas.fill(1)
-        crosses.sum_regions(self._areas.reshape(self.words.shape), self.arms, self._prefixes)
-
-    def sum(self) -> None:
-        """Replace `words` by their sums over the regions."""
-        crosses.sum_regions(self.words, self.arms, self._prefixes)
-
-    def histograms(self, channels: list[tuple[Bytes, Words]], out: Bytes) -> None:
-        """Fill `out` (bins, N) with each region's histogram of each channel of codes."""
-        words = self.words.reshape(-1)
-        groups = [(codes.reshape(-1), word) for codes, ballots in channels for word in ballots]
-        for index, (codes, ballots) in enumerate(groups):
-            crosses.cast_votes(codes, ballots, words)
-            self.sum()
-            crosses.unpack_shares(words, self._areas, out[index * BINS_PER_WORD :])
+def ring_rows(limit: int) -> int:
+    """The rows of running sums that regions with arms of this length need."""
+    return 1 << (2 * limit + 1).bit_length()
 
 
-def _common_codes(channels: list[Bytes], bins: list[int], ranges: list[int]) -> int:
-    """How many of the most frequent codes cover 95% of the pixels."""
-    counts = cv2.calcHist(channels, list(range(len(bins))), None, bins, ranges).reshape(-1)
-    rarest_first = np.sort(counts).cumsum()
-    return len(counts) - int(np.searchsorted(rarest_first, 0.05 * rarest_first[-1]))
+class Crosses:
+    """Finds every pixel's four arms (4, H, W), up to a `limit`."""
+
+    def __init__(self, shape: tuple[int, int], limit: int) -> None:
+        self._limit, self._arms = limit, np.zeros((4, *shape), np.uint8)
+        self._line = np.zeros((3 * shape[0] + 2 * limit) * shape[1], np.uint8)
+
+    def grown(self, planes: Bytes, tolerance: int) -> Bytes:
+        crosses.grow_arms(planes, self._limit, tolerance, self._line, self._arms)
+        return self._arms
 
 
-class ColourDescriptor:
+class Descriptor(ABC):
+    """Fills `features` (h, w, F) as `kernels.clusters` takes them, for one pixel in each square of `spacing`."""
+
+    bins: int
+    _CODE_BINS: tuple[tuple[int, int], ...]
+    """For counting common codes: each channel's number of bins, and the codes that they span."""
+
+    def __init__(self, shape: tuple[int, int], spacing: int, limit: int) -> None:
+        self._spacing, self._limit = spacing, limit
+        rows, columns = shape[0] // spacing, shape[1] // spacing
+        self.features: Shorts = np.zeros((rows, columns, FIRST_BIN + rounded_up(self.bins, BINS)), np.int16)
+        self._sums = (
+            np.zeros((shape[1] + 1, BINS), np.uint16),
+            buffer(ring_rows(limit), columns, BINS, dtype=np.uint16),
+            np.zeros(ring_rows(limit) * columns, np.uint64),
+        )
+        counts, spans = np.array(self._CODE_BINS).T
+        places = np.cumprod([1, *counts])
+        bins = np.minimum(np.arange(256) * counts[:, None] // spans[:, None], counts[:, None] - 1)
+        self._counting = (
+            (bins * places[:-1, None]).astype(np.int32),
+            np.zeros(places[-1], np.int32),
+            np.zeros(rows * columns // 20 + 1, np.int32),
+        )
+
+    def describe(self, planes: Bytes, arms: Bytes) -> int:
+        """From BGR planes and their cross regions. Returns the number of common codes."""
+        clusters.take_colours(planes, self.features)
+        return clusters.count_common(self._vote(planes, arms), self._spacing, *self._counting)
+
+    @abstractmethod
+    def _vote(self, planes: Bytes, arms: Bytes) -> Bytes:
+        """Fill the bins, and return the codes that are to be counted."""
+
+    def _histograms(self, codes: Bytes, ballots: Halves, arms: Bytes, first: int) -> None:
+        crosses.histograms(codes, ballots, arms, self._limit, *self._sums, self.features, FIRST_BIN + first)
+
+
+class ColourDescriptor(Descriptor):
     """Lab histograms over cross regions."""
 
     bins = 28
+    _CODE_BINS = ((12, 256),) * 3
 
-    def __init__(self, regions: Regions, limit: int) -> None:
-        height, width = regions.words.shape
-        self._smoothing_arms, self._limit = regions.arms, limit
-        self._regions = Regions(height, width)
-        self._packed = np.zeros((height, width, 3), np.uint8)
-        self._lab = np.zeros((3, height, width), np.uint8)
-
-    def describe(self, planes: Bytes, out: Bytes) -> int:
-        """Fill `out` (bins, N), and return the number of common colours."""
-        cv2.merge(list(planes), self._packed)
-        cv2.cvtColor(self._packed, cv2.COLOR_BGR2Lab, self._packed)
-        cv2.split(self._packed, list(self._lab))
-        np.minimum(self._smoothing_arms, self._limit, out=self._regions.arms)
-        self._regions.measure()
-        self._regions.histograms(list(zip(self._lab, (_LIGHTNESS, _CHROMA, _CHROMA), strict=True)), out)
-        return _common_codes(list(planes), [12, 12, 12], [0, 256] * 3)
+    def _vote(self, planes: Bytes, arms: Bytes) -> Bytes:
+        lab = lab_of(planes)
+        self._histograms(lab[1:], _CHROMA, arms, 0)
+        self._histograms(lab[:2], _LIGHTNESS, arms, BINS)
+        return planes
 
 
-class StructureDescriptor:
+class StructureDescriptor(Descriptor):
     """Histograms of gradient orientation and magnitude over a square window."""
 
     bins = 16
+    _CODE_BINS = (8, ANGLE_STEPS), (7, 256)
 
-    def __init__(self, height: int, width: int, radius: int) -> None:
-        self._regions = Regions(height, width)
-        self._regions.grow(np.zeros((3, height, width), np.uint8), radius, 0)
-        self._regions.measure()
-        self._magnitudes = floats(height, width)
-        self._codes = np.zeros((2, height, width), np.uint8)
+    def __init__(self, shape: tuple[int, int], spacing: int, limit: int) -> None:
+        super().__init__(shape, spacing, limit)
+        self._squares = Crosses(shape, limit).grown(np.zeros((3, *shape), np.uint8), 0)
+        self._codes = np.zeros((2, *shape), np.uint8)
+        self._magnitudes = floats(*shape)
 
-    def describe(self, planes: Bytes, out: Bytes) -> int:
-        """Fill `out` (bins, N), and return the number of common gradients."""
-        angles, levels = self._codes
-        gradients.orientations(planes, angles, self._magnitudes)
-        cv2.normalize(self._magnitudes, levels, 0, 255, cv2.NORM_MINMAX, cv2.CV_8U)
-        self._regions.histograms([(angles, _ANGLE), (levels, _MAGNITUDE)], out)
-        return _common_codes([angles, levels], [8, 7], [0, ANGLE_STEPS, 0, 256])
+    def _vote(self, planes: Bytes, arms: Bytes) -> Bytes:
+        gradients.orientations(planes, self._magnitudes, self._codes)
+        self._histograms(self._codes, _GRADIENT, self._squares, 0)
+        return self._codes

@@ -11,9 +11,10 @@ from typing import cast
 import cv2
 import numpy as np
 
-from streamsal.analysis.methods.protocol import Mapper, guarded, require_whole
-from streamsal.analysis.methods.scaling import logistic
-from streamsal.image.picture import resized
+from streamsal.analysis.methods.protocol import Mapper, OwnMapper, require_whole
+from streamsal.analysis.shrinking import Scaled
+from streamsal.analysis.subject.curves import logistic
+from streamsal.image.planes import resized, scaled_planes
 from streamsal.kernels.arrays import Bytes, Floats, floats
 
 SUBJECT, FACES = range(2)
@@ -40,12 +41,10 @@ class _Network:
     def __init__(self, width: int, height: int) -> None:
         weights = (files(__package__) / "net.onnx").read_bytes()
         self._layers = cv2.dnn.readNetFromONNX(np.frombuffer(weights, np.uint8))
-        self._planes = np.empty((3, height, width), np.uint8)
         self._input = floats(1, 3, height, width)
 
-    def __call__(self, image: Bytes, outputs: list[str]) -> list[Floats]:
-        cv2.split(resized(image, self._planes.shape[1:]), list(self._planes))
-        self._input[0] = self._planes
+    def __call__(self, planes: Bytes, outputs: list[str]) -> list[Floats]:
+        self._input[0] = scaled_planes(planes, self._input.shape[2:])
         self._layers.setInput(self._input)
         return [cast(Floats, batch[0]) for batch in self._layers.forward(outputs)]
 
@@ -60,15 +59,15 @@ class _Networks(threading.local):
 _networks = _Networks()
 
 
-def log_odds(image: Bytes, size: tuple[int, int]) -> Floats:
-    """Of `SUBJECT` and `FACES` in a BGR image that is scaled to `size`, as (2, height / 4, width / 4)."""
-    return _networks.of_size(*size)(image, ["log_odds"])[0]
+def log_odds(planes: Bytes, size: tuple[int, int]) -> Floats:
+    """Of `SUBJECT` and `FACES` in BGR planes that are scaled to `size`, as (2, height / 4, width / 4)."""
+    return _networks.of_size(*size)(planes, ["log_odds"])[0]
 
 
-def subject_and_features(image: Bytes) -> tuple[Floats, list[Floats]]:
+def subject_and_features(planes: Bytes) -> tuple[Floats, list[Floats]]:
     """The log odds of `SUBJECT`, and the encoder's features at strides 8, 16 and 32, channels first."""
     outputs = ["log_odds", "features_8", "features_16", "features_32"]
-    odds, *features = _networks.of_size(*image.shape[1::-1])(image, outputs)
+    odds, *features = _networks.of_size(*planes.shape[:0:-1])(planes, outputs)
     return odds[SUBJECT], features
 
 
@@ -78,10 +77,14 @@ class Net:
 
     def prepare(self, height: int, width: int) -> Mapper:
         require_whole(1, 2**15, height=height, width=width)
+        return _NetMapper(height, width)
 
-        def mapper(image: Bytes) -> Floats:
-            # Log odds place an outline between cells, so they are enlarged before they become a map.
-            subject = log_odds(image, input_size(width, height))[SUBJECT]
-            return logistic(cast(Floats, cv2.resize(subject, None, fx=2, fy=2)))
 
-        return guarded(mapper, height, width)
+class _NetMapper(OwnMapper):
+    def __init__(self, height: int, width: int) -> None:
+        self._size = across, down = input_size(width, height)
+        super().__init__((height, width), (down // 2, across // 2))
+
+    def of(self, frame: Scaled) -> Floats:
+        # Log odds place an outline between cells, so they are enlarged before they become a map.
+        return logistic(resized(log_odds(frame.planes, self._size)[SUBJECT], self._map_shape))

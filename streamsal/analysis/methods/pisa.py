@@ -3,22 +3,23 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-import cv2
 import numpy as np
 
-from streamsal.analysis.methods.contrast import MOST_CLUSTERS, Budget, ClusterContrast, Priors
-from streamsal.analysis.methods.descriptors import ColourDescriptor, Regions, StructureDescriptor
-from streamsal.analysis.methods.protocol import Mapper, guarded, require_between, require_whole
-from streamsal.analysis.methods.scaling import sharpened
+from streamsal.analysis.methods.contrast import Budget, ClusterContrast, Priors
+from streamsal.analysis.methods.descriptors import ColourDescriptor, Crosses, StructureDescriptor, ring_rows
+from streamsal.analysis.methods.protocol import Mapper, OwnMapper, grid_within, require_between, require_whole
+from streamsal.analysis.shrinking import CELL, Scaled
 from streamsal.errors import require
-from streamsal.kernels import crosses, gradients
+from streamsal.kernels import contrast, crosses, gradients, maths
 from streamsal.kernels.arrays import Bytes, Floats, floats
+from streamsal.kernels.contrast import MOST_CLUSTERS
 from streamsal.pipeline.timing import lap
 
 _RANK_CUT = 30
-_SIGMOID_SLOPE = 10
+_SIGMOID = 0.47, 10.0
+"""Its middle and its slope."""
+_FINEST_STEPS = 4096
 _SHORTEST_SIDE = 6
-"""A smaller picture holds none of the pixels from which clusters are seeded."""
 _LONGEST_SIDE = 8192
 
 
@@ -50,10 +51,13 @@ class _Settings:
     cluster_divisors: tuple[int, int]
     """Common colours, and common gradients, for each cluster."""
     most_clusters: int
+    spacing: int
+    """One pixel in each square of this side is clustered, and smoothing fills in the rest. 1, 2 or 4."""
 
     def __post_init__(self) -> None:
         require(self.colour or self.structure, "At least one of colour and structure must be on.")
         require_whole(2, MOST_CLUSTERS, most_clusters=self.most_clusters)
+        require(isinstance(self.spacing, int) and self.spacing in (1, 2, 4), "spacing must be 1, 2 or 4.")
         require_whole(0, 255, tolerance=self.tolerance)
         require_whole(0, crosses.LONGEST_SMOOTHING_ARM, smoothing_arm=self.smoothing_arm)
         require_whole(
@@ -68,7 +72,7 @@ class _Settings:
 
 @dataclass(frozen=True, kw_only=True)
 class Pisa(_Settings):
-    """PISA, which clusters every pixel of the working picture and picks one of `levels` for each."""
+    """PISA, which clusters the working picture and picks one of `levels` for each pixel."""
 
     tolerance: int = 60
     colour_arm: int = 15
@@ -79,6 +83,7 @@ class Pisa(_Settings):
     border_width: int = 15
     cluster_divisors: tuple[int, int] = (1, 1)
     most_clusters: int = 64
+    spacing: int = 4
     levels: int = 24
 
     def __post_init__(self) -> None:
@@ -87,105 +92,99 @@ class Pisa(_Settings):
 
     def prepare(self, height: int, width: int) -> Mapper:
         require_whole(_SHORTEST_SIDE, _LONGEST_SIDE, height=height, width=width)
-        planes = np.zeros((3, height, width), np.uint8)
-        contrast = _FusedContrast(self, height, width)
-
-        def mapper(image: Bytes) -> Floats:
-            cv2.split(image, list(planes))
-            return _finished(cheapest_level(contrast(planes), self.levels))
-
-        return guarded(mapper, height, width)
+        return _PisaMapper(self, height, width)
 
 
 @dataclass(frozen=True, kw_only=True)
 class FPisa(_Settings):
     """F-PISA, which clusters only the pixel of steepest gradient in each 3 × 3 block."""
 
-    tolerance: int = 60
+    tolerance: int = 50
     colour_arm: int = 11
     smoothing_arm: int = 9
     structure_radius: int = 5
     centre_falloff: float = 0.03
-    border_strength: float = 70
+    border_strength: float = 55
     border_width: int = 5
-    cluster_divisors: tuple[int, int] = (2, 1)
+    cluster_divisors: tuple[int, int] = (1, 1)
     most_clusters: int = 32
+    spacing: int = 2
 
     def prepare(self, height: int, width: int) -> Mapper:
         require_whole(3 * _SHORTEST_SIDE, _LONGEST_SIDE, height=height, width=width)
-        planes = np.zeros((3, height, width), np.uint8)
-        scratch = np.zeros(width, np.int32)
-        samples = np.zeros((3, height // 3, width // 3), np.uint8)
-        contrast = _FusedContrast(self, height // 3, width // 3)
-
-        def mapper(image: Bytes) -> Floats:
-            cv2.split(image, list(planes))
-            gradients.keep_steepest(planes, scratch, samples)
-            lap("method/subsample")
-            return _finished(contrast(samples))
-
-        return guarded(mapper, height, width)
+        return _FPisaMapper(self, height, width)
 
 
-def cheapest_level(filtered: Floats, levels: int) -> Floats:
-    """The winner of cost-volume filtering, given the filtered map in place of the volume.
+class _PisaMapper(OwnMapper):
+    def __init__(self, settings: Pisa, height: int, width: int) -> None:
+        super().__init__((height, width), (height, width))
+        rows, columns = grid_within(height, width)
+        # The cost of a level is its squared distance from the map, and the filter is a weighted mean.
+        # So the winner of cost-volume filtering is the level nearest to the filtered map.
+        self._contrast = _FusedContrast(settings, (CELL * rows, CELL * columns), settings.levels - 1)
 
-    The cost of a level is its squared distance from the map, and the filter is a weighted mean, so
-    the cheapest level is the one nearest the filtered map. Ties go to the lower level.
-    """
-    return np.ceil(filtered * (levels - 1) - 0.5)
+    def of(self, frame: Scaled) -> Floats:
+        return self._contrast(frame.planes)
 
 
-def _finished(saliency: Floats) -> Floats:
-    saliency = sharpened(saliency, _SIGMOID_SLOPE)
-    lap("method/smooth")
-    return saliency
+class _FPisaMapper(OwnMapper):
+    def __init__(self, settings: FPisa, height: int, width: int) -> None:
+        super().__init__((height, width), (height // CELL, width // CELL))
+        shape = grid_within(height, width)
+        self._kept = np.zeros((3, *shape), np.uint8)
+        self._contrast = _FusedContrast(settings, shape, _FINEST_STEPS)
+
+    def of(self, frame: Scaled) -> Floats:
+        gradients.keep_steepest(frame.planes, self._kept)
+        lap("method/subsample")
+        return self._contrast(self._kept)
 
 
 class _FusedContrast:
-    """Both contrasts of a picture, fused and smoothed over cross regions."""
+    """Both contrasts of a picture: fused, smoothed over cross regions, rounded to `steps` and sharpened."""
 
-    def __init__(self, settings: _Settings, height: int, width: int) -> None:
-        self._settings = settings
-        self._regions = Regions(height, width)
-        self._smoothed = floats(height, width)
+    def __init__(self, settings: _Settings, shape: tuple[int, int], steps: int) -> None:
+        self._settings, self._steps, spacing = settings, steps, settings.spacing
         priors = Priors(
             settings.centre_falloff * settings.centre_prior,
             settings.border_strength * settings.border_prior,
             settings.border_width,
         )
-        colour_budget, structure_budget = (
-            Budget(one, settings.most_clusters) for one in settings.cluster_divisors
+        kinds = (
+            (settings.colour, ColourDescriptor, settings.colour_arm),
+            (settings.structure, StructureDescriptor, settings.structure_radius),
         )
-        self._contrasts: list[ClusterContrast] = []
-        if settings.colour:
-            colour = ColourDescriptor(self._regions, settings.colour_arm)
-            self._contrasts.append(ClusterContrast(colour, (height, width), colour_budget, priors))
-        if settings.structure:
-            structure = StructureDescriptor(height, width, settings.structure_radius)
-            self._contrasts.append(ClusterContrast(structure, (height, width), structure_budget, priors))
+        self._contrasts = [
+            ClusterContrast(
+                kind(shape, spacing, arm), spacing, Budget(divisor, settings.most_clusters), priors
+            )
+            for (used, kind, arm), divisor in zip(kinds, settings.cluster_divisors, strict=True)
+            if used
+        ]
+        self._crosses = Crosses(shape, max(settings.smoothing_arm, settings.colour_arm))
+        self._words = np.zeros(shape, np.uint64)
+        self._sums = (
+            np.zeros(shape[1] + 1, np.uint64),
+            np.zeros((ring_rows(settings.smoothing_arm), shape[1]), np.uint64),
+        )
+        self._table = np.zeros((MOST_CLUSTERS, MOST_CLUSTERS), np.uint8)
+        self._levels = np.zeros((shape[0] // spacing, shape[1] // spacing), np.uint8)
+        self._map = floats(*shape)
 
     def __call__(self, planes: Bytes) -> Floats:
-        settings, regions = self._settings, self._regions
-        regions.grow(planes, max(settings.smoothing_arm, settings.colour_arm), settings.tolerance)
+        settings = self._settings
+        arms = self._crosses.grown(planes, settings.tolerance)
         lap("method/crosses")
         for one in self._contrasts:
-            one.update(planes)
+            one.update(planes, arms)
         first, last = self._contrasts[0], self._contrasts[-1]
-        words = regions.words.reshape(-1)
-        crosses.pack_pairs(first.labels, last.labels, self._fused(first, last), words)
-        np.minimum(regions.arms, settings.smoothing_arm, out=regions.arms)
-        regions.sum()
-        regions.sum()
-        crosses.unpack_means(words, self._smoothed.reshape(-1))
-        return self._smoothed
-
-    def _fused(self, colour: ClusterContrast, structure: ClusterContrast) -> Floats:
-        """The saliency of every pair of clusters, cut where both lie far from the centre."""
-        both: Floats = (colour.saliency[:, None] + structure.saliency) / 2
-        if not self._settings.centre_prior:
-            return both
-        colour_cut, structure_cut = (np.sort(one.radii)[_RANK_CUT] for one in (colour, structure))
-        central = (colour.radii <= colour_cut)[:, None] | (structure.radii <= structure_cut)
-        outer = colour.saliency[:, None] * (structure.radii > colour.radii[:, None])
-        return np.where(central, both, outer)
+        rank = _RANK_CUT if settings.centre_prior else MOST_CLUSTERS - 1
+        contrast.fuse(first.ratings, last.ratings, rank, self._table)
+        contrast.look_up_pairs(first.labels, last.labels, self._table, self._levels.reshape(-1))
+        crosses.sow(self._levels, self._words)
+        for _ in range(2):
+            crosses.sum_regions(self._words, arms, settings.smoothing_arm, *self._sums)
+        crosses.reap(self._words, self._levels, self._steps, self._map)
+        maths.sharpen(self._map, *_SIGMOID)
+        lap("method/smooth")
+        return self._map

@@ -1,13 +1,18 @@
 """What a saliency method has to provide."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Integral, Real
 from typing import Protocol, runtime_checkable
 
 import numpy as np
 
+from streamsal.analysis.shrinking import CELL, Scaled, shrunk
 from streamsal.errors import UsageError, require
+from streamsal.image.picture import Picture
+from streamsal.image.planes import packed, resized
 from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.kernels.vectors import LANES
 from streamsal.pipeline.timing import lap
 
 Mapper = Callable[[Bytes], Floats]
@@ -46,20 +51,39 @@ def require_whole(low: int, high: int, **settings: int) -> None:
     require_between(low, high, **settings)
 
 
-def guarded(mapper: Mapper, height: int, width: int) -> Mapper:
-    """`mapper`, refusing any other picture than it was prepared for: kernels check no index."""
+class OwnMapper(ABC):
+    """A built-in mapper. It works on a frame's planes as they are, and takes an image only from callers."""
 
-    def checking(image: Bytes) -> Floats:
-        if np.shape(image) != (height, width, 3) or image.dtype != np.uint8:
-            raise UsageError(f"This mapper takes uint8 pictures of shape {(height, width, 3)}.")
-        return mapper(image)
+    def __init__(self, shape: tuple[int, int], map_shape: tuple[int, int]) -> None:
+        self._shape, self._map_shape = shape, map_shape
 
-    return checking
+    @abstractmethod
+    def of(self, frame: Scaled) -> Floats:
+        """The map, as a grid."""
+
+    def __call__(self, image: Bytes) -> Floats:
+        if np.shape(image) != (*self._shape, 3) or image.dtype != np.uint8:
+            raise UsageError(f"This mapper takes uint8 pictures of shape {(*self._shape, 3)}.")
+        picture = Picture.from_bgr(image)
+        frame = shrunk(picture, picture.whole, grid_within(*self._shape))
+        return np.clip(resized(self.of(frame), self._map_shape), 0, 1)
 
 
-def mapped(mapper: Mapper, image: Bytes) -> Floats:
-    """The map of `image`, checked, since a caller's method may return anything."""
-    saliency = np.asarray(mapper(image))
+def grid_within(height: int, width: int) -> tuple[int, int]:
+    """The grid of a mapper for pictures of this size. That of a working picture is exactly a third of it."""
+    rows, columns = (max(round(side / CELL / LANES), 2) * LANES for side in (height, width))
+    return rows, columns
+
+
+def mapped(mapper: Mapper, frame: Scaled) -> Floats:
+    """The map of a frame. A caller's method may return anything, so its map is checked."""
+    saliency = mapper.of(frame) if isinstance(mapper, OwnMapper) else _checked(mapper(packed(frame.planes)))
+    lap("method")
+    return saliency
+
+
+def _checked(result: object) -> Floats:
+    saliency = np.asarray(result)
     require(
         saliency.ndim == 2
         and saliency.size
@@ -67,5 +91,4 @@ def mapped(mapper: Mapper, image: Bytes) -> Floats:
         and 0 <= saliency.min() <= saliency.max() <= 1.001,
         "A method must return a two-dimensional array of floats from 0 to 1.",
     )
-    lap("method")
-    return saliency.astype(np.float32, copy=False)
+    return np.array(saliency, np.float32, order="C")

@@ -2,42 +2,41 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from streamsal.analysis.subject import cues
-from streamsal.analysis.subject.colours import colour_codes, lab_planes
-from streamsal.analysis.subject.curves import ramp_of_one, rescaled
+from streamsal.analysis.subject.colours import colour_codes
+from streamsal.analysis.subject.curves import ramp_of_one, scale_of
 from streamsal.analysis.subject.edges import EdgeFilter
 from streamsal.analysis.subject.enclosure import barriers_of
-from streamsal.analysis.subject.settings import SubjectSettings
-from streamsal.kernels.arrays import Bytes, Floats
-from streamsal.kernels.votes import Codes
+from streamsal.analysis.subject.settings import AppearanceSettings
+from streamsal.kernels import cues, maths
+from streamsal.kernels.arrays import Bytes, Floats, Halves, buffer
 
 
 @dataclass(frozen=True)
 class Appearance:
     evidence: Floats
     """Near 0.35 at a subject's edge, and 0 everywhere in an empty scene."""
-    codes: Codes
+    codes: Halves
     broad: EdgeFilter
     fine: EdgeFilter
 
 
-def appearance_of(settings: SubjectSettings, image: Bytes, method_map: Floats) -> Appearance:
-    """From a small BGR `image` and the method's map of the same size."""
-    constants, lab = settings.appearance, lab_planes(image)
+def appearance_of(constants: AppearanceSettings, lab: Bytes, method_map: Floats) -> Appearance:
+    """From a frame's grid in Lab, and the method's map of the same size."""
     barriers = barriers_of(lab, constants.centre_falloff)
-    highest = max(float(barriers.max()), 1)
+    _, highest, mean = maths.extremes_and_mean(barriers)
+    highest = max(highest, 1)
     # In a dull or grey picture even a clear subject has faint edges, and smoothing would run over them.
-    clearness = ramp_of_one(highest / (float(barriers.mean()) + 1), *constants.clear_barrier)
+    clearness = ramp_of_one(highest / (mean + 1), *constants.clear_barrier)
     faintness = 1 - clearness * (1 - min(highest / constants.full_contrast, 1) ** 2)
     broad, fine = (
         EdgeFilter(lab, reach._replace(lightness=reach.lightness * faintness))
         for reach in (constants.broad, constants.fine)
     )
-    enclosure = barriers * (1 / highest)
-    evidence = rescaled(broad(cues.appearance(settings, method_map, enclosure)), constants.scaling)
-    # Every step above is relative. Only the barrier's real height tells a subject from an empty scene.
-    weights = np.square(np.square(evidence))
-    evidence *= ramp_of_one(float((weights * barriers).sum() / (weights.sum() + 1e-9)), *constants.barrier)
+    evidence = buffer(*barriers.shape)
+    weights = constants.enclosure_alone / highest, constants.enclosure_with_method / highest
+    cues.appearance(method_map, barriers, (constants.method_power, *weights), evidence)
+    broad.smooth(evidence)
+    # Every other step is relative. Only the barrier's real height tells a subject from an empty scene.
+    presence = ramp_of_one(cues.mean_at_peaks(barriers, evidence), *constants.barrier)
+    evidence *= presence * scale_of(evidence, constants.scaling)
     return Appearance(evidence, colour_codes(lab), broad, fine)

@@ -9,17 +9,17 @@ from streamsal.analysis.methods import net
 from streamsal.analysis.shrinking import Scaled, bounds, crop_around
 from streamsal.analysis.subject.curves import ramp_of_one
 from streamsal.analysis.subject.settings import CloseupSettings
-from streamsal.image.drawing import flipped
 from streamsal.kernels.arrays import Floats
 
 _LEAST_CELLS = 16
+_SUREST = 8
 _LEAST_PART = 0.3
 """A part smaller than this share of the largest does not widen the crop."""
 
 
 class Closeup(NamedTuple):
     log_odds: Floats
-    """On the whole grid, and minus infinity outside the crop."""
+    """On the whole grid, and as low as any cap outside the crop."""
     worth: float
     """From 0 to 1. A crop that is most of the frame shows little more than the frame did."""
 
@@ -34,8 +34,8 @@ def closeup_of(settings: CloseupSettings, frame: Scaled, rough: Floats) -> Close
     if not worth:
         return None
     # Seen in a mirror, the subject draws other mistakes from the network than it did the first time.
-    mirrored = flipped(frame.crop(cells, settings.side))
+    mirrored = frame.crop(cells, settings.side)[..., ::-1]
     seen = cv2.flip(net.log_odds(mirrored, (settings.side, settings.side))[net.SUBJECT], 1)
-    log_odds = np.full_like(rough, -np.inf)
+    log_odds = np.full_like(rough, -_SUREST)
     log_odds[cells.slices] = cv2.resize(seen, cells[2:])
     return Closeup(log_odds, worth)

@@ -15,18 +15,18 @@ import numpy as np
 
 from streamsal.analysis.methods import net
 from streamsal.analysis.methods.protocol import Mapper
-from streamsal.analysis.methods.scaling import logistic
-from streamsal.analysis.shrinking import CELL, Scaled, working_size
-from streamsal.analysis.subject.closeup import closeup_of
-from streamsal.analysis.subject.colours import ColourModel, colour_codes, lab_planes, nearness_to
-from streamsal.analysis.subject.curves import off_centre, ramp, ramp_of_one, rescaled
+from streamsal.analysis.shrinking import Scaled, grid_shape, working_size
+from streamsal.analysis.subject.closeup import Closeup, closeup_of
+from streamsal.analysis.subject.colours import ColourModel, colour_codes, nearness_to
+from streamsal.analysis.subject.curves import logistic, off_centre, ramp, ramp_of_one, scale_of
 from streamsal.analysis.subject.edges import EdgeFilter
 from streamsal.analysis.subject.memory import MotionMemory
 from streamsal.analysis.subject.settings import CloseupSettings, Steadying, SubjectSettings
 from streamsal.analysis.subject.stage import Stage, Step
-from streamsal.image.picture import Box, Picture, resized
-from streamsal.kernels.arrays import Floats
-from streamsal.kernels.votes import Codes
+from streamsal.image.flow import pulled
+from streamsal.image.picture import Box, Picture
+from streamsal.image.planes import resized, scaled_planes
+from streamsal.kernels.arrays import Floats, Halves
 from streamsal.pipeline.timing import lap
 
 
@@ -38,7 +38,7 @@ class Glance:
     log_odds: Floats
     facing: float
     """1 if faces are large enough to leave no doubt that their people are the subject."""
-    codes: Codes
+    codes: Halves
     broad: EdgeFilter
 
 
@@ -46,20 +46,18 @@ class NetStage(Stage[Glance]):
     @staticmethod
     def scaled(picture: Picture, content: Box) -> Scaled:
         """The network has a smaller size of its own, and going by the working size would only cost time."""
-        width, height = working_size(content.width, content.height)
-        image = picture.packed(net.input_size(width, height), content)
-        return Scaled(picture, content, image, resized(image, (height // CELL, width // CELL)))
+        planes = picture.bgr(net.input_size(*working_size(content.width, content.height)), content)
+        return Scaled(
+            picture, content, planes, scaled_planes(planes, grid_shape(content.width, content.height))
+        )
 
     @staticmethod
     def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Glance:
-        subject, faces = net.log_odds(frame.image, (frame.image.shape[1], frame.image.shape[0]))
+        subject, faces = net.log_odds(frame.planes, (frame.planes.shape[2], frame.planes.shape[1]))
         lap("method")
         facing = ramp_of_one(np.count_nonzero(faces > 0) / faces.size, *settings.net.face_share)
-        lab = lab_planes(frame.cells)
-        log_odds = cast(Floats, cv2.resize(subject, frame.cells.shape[1::-1]))
-        glance = Glance(
-            frame, log_odds, facing, colour_codes(lab), EdgeFilter(lab, settings.appearance.broad)
-        )
+        edges = EdgeFilter(frame.lab, settings.appearance.broad)
+        glance = Glance(frame, resized(subject, frame.shape), facing, colour_codes(frame.lab), edges)
         lap("subject/colours")
         return glance
 
@@ -70,7 +68,10 @@ class NetStage(Stage[Glance]):
     def _first_belief(self, finding: Glance) -> Floats:
         self._memory = MotionMemory(self._settings.motion, *finding.log_odds.shape)
         self._colours = ColourModel(self._settings.colour)
-        belief = self._looked_at(finding, self._settings.net.first_closeup, 0, 0)
+        self._closeup: Closeup | None = None
+        self._next_look = 0.0
+        """The age of the shot at which the last closeup is too old."""
+        belief = self._looked_at(finding, self._settings.net.first_closeup, 0, 0, None)
         self.presence = float(self._is_somebody(finding, belief))
         return belief
 
@@ -91,7 +92,7 @@ class NetStage(Stage[Glance]):
         self.presence = ramp_of_one(self.presence, 0, 1)
         pursuit = memory.pursuit * constants.pursuit
         say = memory.conviction * pursuit / (1 + pursuit) * (1 - finding.facing)
-        moved = ramp(rescaled(memory.moved, self._settings.motion.scaling), *constants.moved)
+        moved = ramp(memory.moved * scale_of(memory.moved, self._settings.motion.scaling), *constants.moved)
         lap("subject/memory")
         nearness = nearness_to(moved, constants.nearness_cells)
         rough = cast(Floats, (moved + step.carried * nearness) / 2)
@@ -101,16 +102,23 @@ class NetStage(Stage[Glance]):
         doubt = constants.edge_doubt * (1 - say) * (1 - finding.facing)
         prior -= doubt * _near_the_edge(*moved.shape) * (1 - moved)
         lap("subject/colours")
-        return self._looked_at(finding, constants.closeup, say, cast(Floats, prior))
+        return self._looked_at(finding, constants.closeup, say, cast(Floats, prior), step)
 
     def _looked_at(
-        self, finding: Glance, closer: CloseupSettings, say: float, prior: Floats | float
+        self, finding: Glance, closer: CloseupSettings, say: float, prior: Floats | float, step: Step | None
     ) -> Floats:
         """The network's two looks and the `prior`. As motion gains `say`, the whole frame loses it."""
         constants = self._settings.net
         cap = 1 / (say / constants.travelling_cap + (1 - say) / constants.resting_cap)
         odds = np.clip(finding.log_odds, -cap, cap) * (1 - say * constants.distrust)
-        if closeup := closeup_of(closer, finding.frame, odds + prior):
+        if step is None or step.age >= self._next_look:
+            self._closeup = closeup_of(closer, finding.frame, odds + prior)
+            self._next_look = step.age + constants.closeup_seconds if step else 0
+        elif self._closeup:
+            self._closeup = self._closeup._replace(
+                log_odds=pulled(self._closeup.log_odds, step.motion.shifts)
+            )
+        if closeup := self._closeup:
             weight = closeup.worth * (closer.weight + (1 - closer.weight) * say)
             odds += weight * (np.clip(closeup.log_odds, -cap, cap) - odds)
         lap("subject/closeup")

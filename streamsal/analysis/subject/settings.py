@@ -40,8 +40,8 @@ class Steadying:
     """The beliefs that the final sharpening turns into 0 and 1."""
     ceiling: float = 1.0
     """A belief is cut off here before it is enlarged. A high inside pushes a low outline outward."""
-    flow_level: int = 0
-    """How many times the grid is halved for the flow."""
+    flow_passes: tuple[int, int, int] = (1, 2, 2)
+    """Of the search for flow: over the grid, over half of it and over a quarter."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,9 +124,13 @@ class NetSettings:
     """Weights are log odds."""
 
     closeup: CloseupSettings = CloseupSettings(side=128, frame_share=Span(0.25, 0.5))
+    closeup_seconds: float = 0.06
+    """For so long a closeup is carried along the flow, and no other is taken."""
     first_closeup: CloseupSettings = CloseupSettings(side=192, frame_share=Span(1, 2))
     """A picture, or a shot's first frame, has no flow to pay for and no past to lean on."""
-    steadying: Steadying = Steadying(seconds=0.04, stale_surprise=10.0, edge=Span(0.3, 0.7), flow_level=1)
+    steadying: Steadying = Steadying(
+        seconds=0.04, stale_surprise=10.0, edge=Span(0.3, 0.7), flow_passes=(0, 2, 2)
+    )
     face_share: Span = Span(0.002, 0.01)
     """Motion has no say once faces cover this much of the frame. A person who sits still is a subject."""
     pursuit: float = 1.5
@@ -161,5 +165,7 @@ class SubjectSettings:
     """The log odds against a cell for which nothing speaks."""
     nearness_cells: float = 37.0
     rough: Steadying = Steadying(seconds=0.081, stale_surprise=14.0, edge=Span(0.24, 0.42), ceiling=0.495)
-    trusted: Steadying = Steadying(seconds=0.08, stale_surprise=10.0, edge=Span(0.3, 0.7), flow_level=1)
+    trusted: Steadying = Steadying(
+        seconds=0.08, stale_surprise=10.0, edge=Span(0.3, 0.7), flow_passes=(0, 2, 2)
+    )
     net: NetSettings = field(default_factory=NetSettings)

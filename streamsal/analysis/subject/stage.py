@@ -2,18 +2,19 @@
 
 from abc import ABC, abstractmethod
 from math import log
-from typing import Generic, NamedTuple, TypeVar, cast
+from typing import Generic, NamedTuple, TypeVar
 
-import cv2
 import numpy as np
 
 from streamsal.analysis.methods.protocol import Mapper
 from streamsal.analysis.shrinking import Scaled, shrunk
-from streamsal.analysis.subject.curves import ramp, uptake
-from streamsal.analysis.subject.motion import Motion, MotionMeter, is_repeated, pulled
+from streamsal.analysis.subject.curves import Ramp, ramp, uptake
+from streamsal.analysis.subject.motion import Motion, MotionMeter, is_repeated
 from streamsal.analysis.subject.settings import Steadying, SubjectSettings
+from streamsal.image.flow import pulled
 from streamsal.image.picture import Box, Picture
-from streamsal.kernels.arrays import Bytes, Floats
+from streamsal.kernels import cues
+from streamsal.kernels.arrays import Bytes, Floats, buffer
 
 Finding = TypeVar("Finding")
 
@@ -38,9 +39,8 @@ class Stage(ABC, Generic[Finding]):
     presence = 1.0
     """As an `Estimate` has it. Only a stage that knows faces lowers it."""
 
-    def __init__(self, settings: SubjectSettings, cells: Bytes, finding: Finding, time: float) -> None:
-        self._settings = settings
-        self._grey = cast(Bytes, cv2.cvtColor(cells, cv2.COLOR_BGR2GRAY))
+    def __init__(self, settings: SubjectSettings, grey: Bytes, finding: Finding, time: float) -> None:
+        self._settings, self._grey = settings, grey
         self._began = self._time = time
         self._meter: MotionMeter | None = None
         self.belief = self._first_belief(finding)
@@ -69,26 +69,26 @@ class Stage(ABC, Generic[Finding]):
         """After a long pause, as in a time-lapse, flow cannot tell where the subject went."""
         return time - self._time > _LONGEST_PAUSE
 
-    def advance(self, cells: Bytes, finding: Finding, time: float, *, relit: bool) -> None:
-        grey, elapsed = cast(Bytes, cv2.cvtColor(cells, cv2.COLOR_BGR2GRAY)), time - self._time
+    def advance(self, grey: Bytes, finding: Finding, time: float, *, relit: bool) -> None:
+        elapsed = time - self._time
         if is_repeated(grey, self._grey, elapsed):
             return
         steadying = self._steadying
         self._meter = self._meter or MotionMeter(
-            self._settings.motion, self._grey, self._time, steadying.flow_level
+            self._settings.motion, self._grey, self._time, steadying.flow_passes
         )
         self._grey, self._time = grey, time
         motion = self._meter.measure(grey, time, ramp(self.belief, *steadying.edge), relit=relit)
-        step = Step(motion, pulled(self.belief, motion.origins), elapsed, time - self._began + elapsed, relit)
+        step = Step(motion, pulled(self.belief, motion.shifts), elapsed, time - self._began + elapsed, relit)
         fresh = self._fresh_belief(finding, step)
-        # The carried belief gives way faster where the flow failed.
-        rate = uptake(elapsed, steadying.seconds, step.age) + motion.surprise * (1 / steadying.stale_surprise)
-        self.belief = step.carried + np.minimum(rate, 1) * (fresh - step.carried)
+        rate = uptake(elapsed, steadying.seconds, step.age)
+        cues.revise(step.carried, fresh, motion.surprise, rate, steadying.stale_surprise, self.belief)
 
-    def finished(self, *, soft: bool) -> tuple[Floats, tuple[float, float]]:
-        """The map to enlarge, with its outline at one half, and the values that become black and white."""
+    def finished(self, *, soft: bool) -> tuple[Floats, Ramp]:
+        """The map to enlarge and its ramp, after which the subject's outline is at one half."""
         edge = self._steadying.edge
-        outline = sum(edge) / 2
         if soft:
-            return np.power(np.maximum(self.belief, 0), log(0.5) / log(outline), dtype=np.float32), (0, 1)
-        return np.minimum(self.belief, self._steadying.ceiling), edge
+            return np.power(
+                self.belief, log(0.5) / log(sum(edge) / 2), out=buffer(*self.belief.shape)
+            ), Ramp()
+        return self.belief, Ramp(*edge, self._steadying.ceiling)

@@ -4,7 +4,7 @@ from streamsal.analysis.methods.protocol import Mapper, mapped
 from streamsal.analysis.shrinking import Scaled
 from streamsal.analysis.subject.settings import Steadying, SubjectSettings
 from streamsal.analysis.subject.stage import Stage, Step
-from streamsal.image.picture import resized
+from streamsal.image.planes import resized
 from streamsal.kernels.arrays import Floats
 
 
@@ -12,14 +12,14 @@ class TrustingStage(Stage[Floats]):
     @staticmethod
     def finding(settings: SubjectSettings, frame: Scaled, mapper: Mapper) -> Floats:
         # The mapper may overwrite its result.
-        return resized(mapped(mapper, frame.image), frame.cells.shape[:2]).copy()
+        return resized(mapped(mapper, frame), frame.shape).copy()
 
     @property
     def _steadying(self) -> Steadying:
         return self._settings.trusted
 
     def _first_belief(self, finding: Floats) -> Floats:
-        return finding
+        return finding.copy()
 
     def _fresh_belief(self, finding: Floats, step: Step) -> Floats:
         return finding
