@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import tracemalloc
 from functools import partial
 from pathlib import Path
 
@@ -30,6 +31,21 @@ def milliseconds(detector, frames):
             detector(frame)
 
     return 1000 * seconds(detect) / len(frames)
+
+
+def new_kilobytes(detector, frames):
+    """The highest peak of new memory in a call, once the frames have been seen."""
+    out, peaks = np.empty(frames[0].shape[:2], np.uint8), []
+    for frame in [*frames, *frames[-2:0:-1]]:
+        detector(frame, out=out)
+    tracemalloc.start()
+    for frame in frames:
+        tracemalloc.reset_peak()
+        before = tracemalloc.get_traced_memory()[0]
+        detector(frame, out=out)
+        peaks.append(tracemalloc.get_traced_memory()[1] - before)
+    tracemalloc.stop()
+    return max(peaks) / 1000
 
 
 def blur_milliseconds(path):
@@ -68,6 +84,9 @@ def main():
             frames = list(images(options.footage, size, 100 if size[0] < 1000 else 40))
             works = [partial(milliseconds, streamsal.Detector(**case), frames) for case in CASES.values()]
             row(name, *beside(peer, frames, works, options.rounds))
+        heading("New memory in a call at 1080p", *CASES)
+        frames = list(images(options.footage, SIZES["1080p"], 40))
+        row("kB", *(f"{new_kilobytes(streamsal.Detector(**case), frames):.0f}" for case in CASES.values()))
         heading("FineGrained at 400 × 300", "`--view blur` at 720p")
         blur = partial(blur_milliseconds, make_clip("clip.mp4", options.footage, (1280, 720), 100))
         row(*beside(peer, list(images(options.footage, (400, 300), 50)), [blur], 3 * options.rounds))

@@ -15,6 +15,7 @@ from streamsal.evaluation.datasets import items_of, read_grey
 from streamsal.evaluation.measures import score
 from streamsal.evaluation.scoring import Evaluation, Mapped, computed_maps
 from streamsal.image.opencv import own_process
+from streamsal.image.planes import planar
 from streamsal.settings import AnalysisSettings
 
 KEPT_OUT = {"ecssd": 2, "msra": 1, "portraits": 2, "talking-heads": 2, "webcam": 2, "davis-train": 3}
@@ -74,7 +75,7 @@ def faces_found(folder):
     for name, frames in json.loads((folder / "faces.json").read_text()).items():
         for frame in streamsal.stream(folder / "videos" / f"{name}.mp4", raw=True):
             size = frame.image.shape[1::-1]
-            faces = cv2.resize(net.log_odds(frame.image, net.input_size(*size))[net.FACES], size)
+            faces = cv2.resize(net.log_odds(planar(frame.image), net.input_size(*size))[net.FACES], size)
             found += [
                 faces[int(y + h / 2), int(x + w / 2)] > 0 for x, y, w, h in frames.get(str(frame.index), [])
             ]

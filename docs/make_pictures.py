@@ -8,9 +8,11 @@ from PIL import Image
 
 import streamsal
 from streamsal.analysis.methods.sbd import SbdMapper
+from streamsal.analysis.shrinking import shrunk
 from streamsal.analysis.subject.appearance import appearance_of
 from streamsal.analysis.subject.enclosure import barriers_of
 from streamsal.analysis.subject.settings import SubjectSettings
+from streamsal.image.picture import Picture
 from streamsal.settings import ViewSettings
 from streamsal.sinks.views import render
 
@@ -33,19 +35,30 @@ def animation():
     )
 
 
-def strip(name, panels):
-    tiles = []
-    for caption, panel in panels.items():
-        if panel.dtype != np.uint8:
-            panel = cv2.convertScaleAbs(panel, alpha=255 / panel.max())
-        tile = cv2.resize(
-            panel if panel.ndim == 3 else np.dstack([panel] * 3), (270, 180), interpolation=cv2.INTER_AREA
-        )
-        tile = cv2.copyMakeBorder(tile, 24, 0, 2, 2, cv2.BORDER_CONSTANT, value=(255, 255, 255))
-        tiles.append(
-            cv2.putText(tile, caption, (4, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
-        )
-    cv2.imwrite(HERE / f"pictures/{name}.jpg", np.hstack(tiles), [cv2.IMWRITE_JPEG_QUALITY, 85])
+def tile(caption, panel):
+    if panel.dtype != np.uint8:
+        panel = cv2.convertScaleAbs(panel, alpha=255 / panel.max())
+    panel = panel if panel.ndim == 3 else np.dstack([panel] * 3)
+    panel = cv2.resize(panel, (270, 180), interpolation=cv2.INTER_AREA)
+    panel = cv2.copyMakeBorder(panel, 24, 0, 2, 2, cv2.BORDER_CONSTANT, value=(255, 255, 255))
+    return cv2.putText(panel, caption, (4, 17), cv2.FONT_HERSHEY_SIMPLEX, 0.5, (0, 0, 0), 1, cv2.LINE_AA)
+
+
+def strip(name, *rows):
+    sheet = np.vstack([np.hstack([tile(*panel) for panel in row.items()]) for row in rows])
+    cv2.imwrite(HERE / f"pictures/{name}.jpg", sheet, [cv2.IMWRITE_JPEG_QUALITY, 85])
+
+
+def methods():
+    photographs = cv2.imread(SAMPLES / "coffee.jpg"), cv2.imread(SAMPLES / "astronaut.jpg")[:341]
+    names = "fpisa", "net", "pisa", "sbd"
+    strip(
+        "methods",
+        *(
+            {"photograph": image} | {name: streamsal.saliency(image, name) for name in names}
+            for image in photographs
+        ),
+    )
 
 
 def stages(image):
@@ -60,24 +73,25 @@ def stages(image):
         }
         strip(name, {"picture": image} | {caption: raw(method) for caption, method in panels.items()})
 
-    sbd = SbdMapper(streamsal.Sbd(), SIZE[1] // 2, SIZE[0] // 2)
-    prior = sbd.prior(image)
+    picture = Picture.from_bgr(image)
+    frame = shrunk(picture, picture.whole)
+    sbd = SbdMapper(streamsal.Sbd(), *frame.planes.shape[1:])
+    prior = sbd.prior(frame)
     strip(
         "sbd",
         {
             "picture": image,
             "distance from the border": prior,
-            "Bayesian step": sbd.posterior(prior),
+            "Bayesian step": sbd.posterior(frame, prior),
             "geodesic refinement": raw("sbd"),
         },
     )
 
-    cells = cv2.resize(image, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA)
-    settings, lab = SubjectSettings(), np.array(cv2.split(cv2.cvtColor(cells, cv2.COLOR_BGR2Lab)))
+    settings = SubjectSettings().appearance
     panels = {
-        "enclosure": barriers_of(lab, settings.appearance.centre_falloff),
+        "enclosure": barriers_of(frame.lab, settings.centre_falloff),
         "with the method's map": appearance_of(
-            settings, cells, np.float32(cv2.resize(raw("fpisa"), cells.shape[1::-1]) / 255)
+            settings, frame.lab, np.float32(cv2.resize(raw("fpisa"), frame.shape[::-1]) / 255)
         ).evidence,
         "after the colour model (--soft)": streamsal.saliency(image, soft=True),
         "sharpened": streamsal.saliency(image),
@@ -98,12 +112,12 @@ def network():
         ),
         "cut by the frame": astronaut[280:493, 190:510],
     }
-    strip("net_pictures", pictures)
-    strip("net_maps", {caption: streamsal.saliency(image, "net") for caption, image in pictures.items()})
+    strip("net", pictures, {caption: streamsal.saliency(image, "net") for caption, image in pictures.items()})
 
 
 if __name__ == "__main__":
     (HERE / "pictures").mkdir(exist_ok=True)
     animation()
+    methods()
     network()
     stages(cv2.resize(cv2.imread(SAMPLES / "coffee.jpg"), SIZE, interpolation=cv2.INTER_AREA))

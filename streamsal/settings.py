@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 Address = str | int | os.PathLike[str]
 MethodName = Literal["fpisa", "pisa", "sbd", "net"]
 ViewName = Literal["overlay", "map", "outline", "spotlight", "cutout", "blur", "split"]
+FeatureName = Literal["follow", "blur", "stack", "page"]
 ModeName = Literal["crop", "pad", "warp", "stack", "auto"]
 Transport = Literal["tcp", "udp"]
 

@@ -23,7 +23,7 @@ class Estimate:
     coarse: Floats
     """The map from 0 to 1, on a small grid over `content`."""
     fits: Floats | None
-    """(4, H, W): each cell's map from 0 to 255 as a function of blue, green, red and 1. Enlarging needs them."""
+    """(4, H, W): for enlarging, each cell's map from 0 to 255 as a function of blue, green, red and 1."""
     content: Box
     """The part of the frame inside any black bars."""
     cut: bool = False

@@ -55,7 +55,7 @@ class Scaled:
 
 @lru_cache(64)
 def grid_shape(width: int, height: int) -> tuple[int, int]:
-    """The rows and columns, in whole vectors, that come nearest to a picture's shape and to the working size."""
+    """The rows and columns, in whole vectors, nearest to a picture's shape and to the working size."""
     shape = min(max(width / height, 1 / _LONGEST_SHAPE), _LONGEST_SHAPE)
     area = WORKING_PIXELS / (CELL * LANES) ** 2
     choices = ((floor(side), ceil(side)) for side in (sqrt(area / shape), sqrt(area * shape)))

@@ -12,6 +12,7 @@ from streamsal.analysis.analyser import Analyser
 from streamsal.errors import SourceError
 from streamsal.evaluation.datasets import Sample, pictures_by_frame, read_grey
 from streamsal.evaluation.measures import Flicker, Scores, score
+from streamsal.image.picture import scaled_size
 from streamsal.jobs.feed import Feed
 from streamsal.kernels.arrays import Bytes
 from streamsal.settings import ReadSettings
@@ -102,8 +103,7 @@ def score_item(item: Sample, maker: MapMaker) -> ItemResult | None:
 
 
 def _thumbnail(image: Bytes) -> Bytes:
-    scale = _THUMBNAIL_WIDTH / max(image.shape[:2])
-    size = [max(round(side * scale), 1) for side in image.shape[1::-1]]
+    size = scaled_size(image.shape[1], image.shape[0], _THUMBNAIL_WIDTH / max(image.shape[:2]))
     return np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 

@@ -1,23 +1,26 @@
-"""Timing methods and their stages on this machine."""
+"""Timing methods, features and their stages on this machine."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import chain, cycle, islice
 from time import perf_counter
 
 import cv2
 import numpy as np
 
-from streamsal.analysis.analyser import Analyser
+from streamsal.evaluation.works import Work
 from streamsal.image.picture import Picture
 from streamsal.image.shots import ShotWatcher
 from streamsal.jobs.feed import Feed
 from streamsal.pipeline.report import Report
 from streamsal.pipeline.timing import Laps, lap, recording
 from streamsal.settings import Address, ReadSettings
+from streamsal.sources.description import Placement, SourceFrame
+from streamsal.tracking.frame import Frame
 
 _HELD_PIXELS = 100_000_000
 """How much of a source is decoded beforehand. The timing then plays that to and fro."""
-_INTERVAL = 1 / 25
+_INTERVAL = Fraction(1, 25)
 
 
 def sample_pictures(address: Address | None, reading: ReadSettings) -> list[Picture]:
@@ -45,19 +48,21 @@ def _drawn_scene(count: int) -> Iterator[Picture]:
         yield Picture.from_bgr(image)
 
 
-def time_analysis(analyser: Analyser, pictures: list[Picture], count: int) -> Report:
-    """Analyse `count` frames on the calling thread, full-size maps included."""
-    report, shots = Report(), ShotWatcher()
+def time_work(work: Work, pictures: list[Picture], count: int) -> Report:
+    """Do the work on `count` frames, on the calling thread."""
+    report, shots, (analyser, finish) = Report(), ShotWatcher(), work
+    whole = pictures[0].whole
+    placement = Placement((whole.width, whole.height), whole, whole)
     analyser.warm_up()
     for index, picture in enumerate(islice(cycle(chain(pictures, pictures[-2:0:-1])), count)):
         if len(pictures) == 1:
             analyser.reset()
         laps: Laps = {}
-        began = perf_counter()
+        began, time = perf_counter(), index * _INTERVAL
         with recording(laps):
-            shot = shots.shot_of(picture, index * _INTERVAL)
+            shot = shots.shot_of(picture, float(time))
             lap("cuts")
-            analyser.estimate(analyser.observe(picture, shot), index * _INTERVAL).enlarged(picture)
-            lap("enlarge")
+            estimate = analyser.estimate(analyser.observe(picture, shot), float(time))
+            finish(Frame(SourceFrame(index, time, _INTERVAL, picture, shot, began, placement), estimate))
         report.count(laps, began)
     return report

@@ -144,8 +144,7 @@ class Picture:
 
     def size_within(self, longest: float) -> tuple[int, int]:
         """The picture's size, scaled down if need be so that no side is longer than that."""
-        scale = min(longest / max(self.width, self.height), 1)
-        return max(round(self.width * scale), 1), max(round(self.height * scale), 1)
+        return scaled_size(self.width, self.height, min(longest / max(self.width, self.height), 1))
 
     def mapped(self, change: Callable[[Bytes], Bytes]) -> "Picture":
         """The picture with each plane replaced by a new contiguous one."""
@@ -161,6 +160,10 @@ class Picture:
         targets = self.views(Box(x, y, other.width, other.height))
         for target, source in zip(targets, other.views(), strict=True):
             target[:] = source
+
+
+def scaled_size(width: int, height: int, scale: float) -> tuple[int, int]:
+    return max(round(width * scale), 1), max(round(height * scale), 1)
 
 
 def fitted_box(aspect: float, width: int, height: int) -> Box:

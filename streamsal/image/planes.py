@@ -13,7 +13,10 @@ _TO_GREY = np.array([[0.114, 0.587, 0.299, 0]], np.float32)
 
 
 def scale_plane(plane: Bytes, box: tuple[int, int, int, int], out: Bytes, *, rough: bool = False) -> None:
-    """Scale a `box` of a contiguous plane into another. Halving first avoids aliasing. `rough` skips rows instead."""
+    """Scale a `box` of a contiguous plane into another.
+
+    It is halved first, against aliasing, unless `rough` lets it skip rows.
+    """
     (x, y, width, height), (new_height, new_width) = box, out.shape
     if (height, width) == out.shape:
         out[:] = plane[y : y + height, x : x + width]

@@ -27,7 +27,7 @@ _lent: _Loans = {}
 
 
 def buffer(*shape: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
-    """An array to be filled. It starts on a cache line, and is the caller's own while any view of it lasts."""
+    """An array to be filled. It starts on a cache line, and is the caller's while any view of it lasts."""
     count = prod(shape)
     needed = count * np.dtype(dtype).itemsize
     if needed > _LARGEST_BLOCK:

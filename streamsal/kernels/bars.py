@@ -19,7 +19,7 @@ def _lighter(planes: tuple[Bytes, Bytes, Bytes], start: int, stride: int, sample
 def lit_shares(
     planes: tuple[Bytes, Bytes, Bytes], lines: tuple[int, int, int, int], levels: tuple[int, int], lit: Floats
 ) -> bool:
-    """Whether three quarters of both outermost lines are black. If so, fill in the share of each that is `lit`.
+    """Whether three quarters of both outermost lines are black. If so, fill in each line's `lit` share.
 
     `lines` are the first one's offset in the flat planes, the step between lines, that between samples, and
     the number of samples. `levels` are the lightest black, and by how much a lit pixel exceeds the bar.

@@ -47,7 +47,7 @@ def _take_samples(values: Floats | Bytes, samples: Floats) -> None:
 
 @kernel
 def weigh_trust(grey: Bytes, subject: Floats, periphery: Floats, trust: Floats) -> None:
-    """Trust samples outside the subject that have texture. Flow on a blank wall only copies its neighbours'."""
+    """Trust samples outside the subject that have texture. Flow on a blank wall is only a guess."""
     index = 0
     for y in range(SPACING // 2, grey.shape[0], SPACING):
         for x in range(SPACING // 2, grey.shape[1], SPACING):
@@ -65,7 +65,7 @@ def fit_field(
 ) -> None:
     """The `fit` (2, TERMS) of most of the flow, by reweighted least squares.
 
-    `samples` and `scratch` are (TERMS + 2, N), and the former starts with the terms. `system` is their square.
+    `samples` and `scratch` are (TERMS + 2, N), and `samples` starts with the terms. `system` is square.
     """
     count, errors = flow[0].size // SPACING**2, scratch[0]
     for axis in range(2):

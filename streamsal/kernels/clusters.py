@@ -77,7 +77,7 @@ def _try_seed(features: Integers, pixel: int, table: Integers, nearest: Floats, 
 def choose_seeds(
     features: Integers, samples: Integers, draws: Floats, table: Integers, costs: Floats, seeds: Integers
 ) -> None:
-    """Fill the table of `seeds` from the pixels `samples` by greedy k-means++. Spare columns repeat the first.
+    """Fill `seeds` from the pixels `samples` by greedy k-means++. Spare columns repeat the first.
 
     `draws` (seeds − 1, tries, N) are random numbers. A candidate is the sample whose cost times its draw is
     greatest. That picks in proportion to cost, and a small change of the picture seldom changes the pick.

@@ -48,7 +48,7 @@ def _rarity(sums: Floats, means: Floats, distances: Floats, out: Floats) -> Vect
 def rate(
     sums: Floats, priors: tuple[float, float], means: Floats, distances: Floats, ratings: Floats
 ) -> None:
-    """Turn `sums` (K, F) into `ratings` (2, K): each cluster's saliency and its mean distance from the centre.
+    """Turn `sums` (K, F) into `ratings` (2, K): each cluster's saliency and mean distance from the centre.
 
     `priors` are the centre's fall-off and the border's strength. `means` is (F, K) and `distances` (K, K).
     """

@@ -90,7 +90,7 @@ def histograms(
     out: Shorts,
     first: int,
 ) -> None:
-    """Write the shares (0…255) of `BINS` bins in the regions of a lattice of pixels, from `out[..., first]` on.
+    """Write the shares (0…255) of `BINS` bins in the regions of a lattice, from `out[..., first]` on.
 
     A pixel votes with its `codes` (2, H, W) in `ballots` (2, 256, BINS). Arms are cut to `limit`.
     `along` is (W + 1, BINS) and starts with zeros. `down` (R, w, BINS) and `areas` (R × w) hold the last R

@@ -32,8 +32,8 @@ def cut(
 ) -> tuple[int, int, int, int]:
     """Set `out` to 1 where the map from a `corner` (x, y) on reaches the `level` and `cells` are 1.
 
-    `columns` and `rows` name each pixel's cell. `line` is twice a row and a `STRIP`, of zeros. Returns the first
-    column and row that hold a 1, and those after the last.
+    `columns` and `rows` name each pixel's cell. `line` is twice a row and a `STRIP`, of zeros. Returns the
+    first column and row that hold a 1, and those after the last.
     """
     height, width = out.shape
     top, bottom, seen = height, 0, line[width + STRIP :]

@@ -109,7 +109,7 @@ def stretching(low: float, high: float) -> float:
 
 @kernel
 def sharpen(values: Floats, middle: float, slope: float) -> None:
-    """Stretch whole runs of values to 0…1, along a sigmoid of that slope about a `middle` share of their range."""
+    """Stretch whole runs of values to 0…1, along a sigmoid about a `middle` share of their range."""
     low, high, _ = extremes_and_mean(values)
     scale = stretching(low, high)
     ends = 1 / (1 + np.exp(slope * middle)) + 1e-4, 1 / (1 + np.exp(slope * (middle - 1))) - 1e-4

@@ -96,7 +96,7 @@ def sum_products(values: Floats, offsets: Integers, patches: Integers, rows: Flo
 def mahalanobis(
     values: Floats, offsets: Integers, products: Floats, ridge: float, block: Floats, out: Floats
 ) -> None:
-    """Every patch's distance (N) from a group, whose mean `products` are used up. `block` is (F + 1, BLOCK)."""
+    """Each patch's distance from a group, whose mean `products` are used up. `block` is (F + 1, BLOCK)."""
     products[0, 0], block[0] = 1 - ridge, 1  # The constant gets no ridge.
     factorise(products, ridge, len(products))
     for start in range(0, out.size, BLOCK):

@@ -36,7 +36,7 @@ def _catmull_rom(distance: float) -> float:
 
 @kernel
 def weigh_taps(edges: Doubles, starts: Integers, weights: Floats) -> None:
-    """The `starts` (N) and `weights` (groups, N, TAPS) of the pixels between `edges`. Spare ones repeat the last.
+    """`starts` (N) and `weights` (groups, N, TAPS) of the pixels between `edges`. Spares repeat the last.
 
     Where the source is squeezed the filter widens, so nothing aliases.
     """

@@ -1,4 +1,4 @@
-"""Covariances and ridge regression. At these sizes BLAS would start threads, which cost more than they save."""
+"""Covariances and ridge regression. At these sizes BLAS would start threads, and lose time by it."""
 
 import numpy as np
 from numpy import float32
@@ -41,7 +41,7 @@ def mix_products(rows: Floats, weight: float, products: Floats) -> None:
 
 @kernel
 def factorise(products: Floats, ridge: float, count: int) -> None:
-    """Turn the first `count` columns of a lower triangle, with `ridge` on its diagonal, into Cholesky's factor."""
+    """Turn `count` columns of a lower triangle, with `ridge` on its diagonal, into Cholesky's factor."""
     for column in range(count):
         square = products[column, column] + float32(ridge) - _dot(products, column, column, column)
         pivot = products[column, column] = np.sqrt(max(square, float32(ridge)))

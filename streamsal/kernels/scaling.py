@@ -65,7 +65,7 @@ def scale(
     """Scale a `box` (x, y, W, H) of a plane: halve it so often across and down, then interpolate.
 
     Each eight results read a window of the halved row from one of `starts`. There `picks` are each one's
-    two neighbours, and `shares` the second's weight in 256ths. `sums` and `line` have `STRIP` more than W pixels.
+    two neighbours, and `shares` the second's weight in 256ths. `sums` and `line` hold W + `STRIP` pixels.
     """
     height, width = out.shape
     for y in range(height):

@@ -18,7 +18,7 @@ _COSINE = fitted_quartic(lambda level: np.cos(level / 255 * np.pi / 2), 0, 255)
 
 @kernel
 def embed(lab: Bytes, places: Floats, features: Floats, weights: Floats) -> None:
-    """Put cells of `lab` (3, N) with their `places` (4, N) where weighted k-means minimises the normalised cut."""
+    """Put cells of `lab` (3, N) and `places` (4, N) where weighted k-means minimises the normalised cut."""
     for cell in range(0, len(weights), RUN):
         for channel in range(3):
             levels, scale = converted(load(lab, (channel, cell), RUN), float32), 2.55 if channel else 1.0
@@ -81,7 +81,7 @@ def claim_nearest(features: Floats, centres: Floats, labels: Integers) -> None:
 def link_neighbours(
     labels: Integers, colours: Floats, touching: Floats, links: Integers, lengths: Floats
 ) -> int:
-    """List the pairs of superpixels that touch in `links` (L, 2), with the distances of their `colours` (3, K).
+    """List the superpixels that touch in `links` (L, 2), with the distances of their `colours` (3, K).
 
     Returns their number. `touching` (K, K) is scratch, and L is twice the number of cells.
     """

@@ -28,7 +28,8 @@ class VectorType(types.Type):
 @register_model(VectorType)
 class _Model(PrimitiveModel):
     def __init__(self, manager: Any, kind: VectorType) -> None:
-        super().__init__(manager, kind, ir.VectorType(manager[kind.dtype].get_value_type(), kind.lanes))
+        vector = ir.VectorType(manager[kind.dtype].get_value_type(), kind.lanes)
+        super().__init__(manager, kind, vector)  # type: ignore[no-untyped-call]
 
 
 def shuffle(builder: Any, first: Any, second: Any, order: Any) -> Any:

@@ -1,7 +1,8 @@
 """Making vectors, moving them to and from arrays, and working across their lanes.
 
-A number of lanes is a literal or a global constant. Arrays must be C-contiguous. An index is a tuple or a flat offset, is never counted from the end, and
-names the first lane: the others follow it in memory, past the end of a row if need be.
+A number of lanes is a literal or a global constant. Arrays must be C-contiguous. An index is a tuple or a
+flat offset, is never counted from the end, and names the first lane: the others follow it in memory, past the
+end of a row if need be.
 """
 
 import operator
@@ -49,13 +50,12 @@ def _locate(context: Any, builder: Any, kinds: Any, values: Any) -> tuple[Any, A
     """From an array and an index: the flat offset, and the array's parts."""
     assert kinds[0].layout == "C"
     array = context.make_array(kinds[0])(context, builder, values[0])
-    if not isinstance(kinds[1], types.BaseTuple):
+    if isinstance(kinds[1], types.Integer):
         return context.cast(builder, values[1], kinds[1], types.intp), array
     offset, sides = _OFFSET(0), cgutils.unpack_tuple(builder, array.shape)
-    for side, index, kind in zip(
-        sides, cgutils.unpack_tuple(builder, values[1]), kinds[1].types, strict=True
-    ):
-        offset = builder.add(builder.mul(offset, side), context.cast(builder, index, kind, types.intp))
+    for axis, index in enumerate(cgutils.unpack_tuple(builder, values[1])):
+        index = context.cast(builder, index, kinds[1][axis], types.intp)
+        offset = builder.add(builder.mul(offset, sides[axis]), index)
     return offset, array
 
 
@@ -232,7 +232,7 @@ def where(_: Any, mask: Any, chosen: Any, other: Any) -> Any:
 
 @_primitive
 def lanes_where(_: Any, mask: Any) -> Any:
-    """`lanes_where(mask)`: a number with a bit for each lane in which a comparison holds, and so 0 for none."""
+    """`lanes_where(mask)`: a number with a bit for each lane in which a comparison holds, or 0."""
     return types.int64(mask), lambda _, builder, __, values: builder.zext(
         builder.bitcast(values[0], ir.IntType(mask.lanes)), _OFFSET
     )
@@ -324,7 +324,7 @@ total, least, greatest = map(_folding, (operator.add, min, max))
 
 @_primitive
 def pair_products(_: Any, first: Any, second: Any) -> Any:
-    """Multiply two vectors of `int16` and add each pair of neighbours, as `int32`. x86 does it in one step."""
+    """Multiply two vectors of `int16` and add each pair of neighbours, as `int32`: one step on x86."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         products = builder.mul(*(_convert(context, builder, one, first, types.int32) for one in values))

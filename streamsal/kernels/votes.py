@@ -35,7 +35,7 @@ def add_votes(
 
 @kernel
 def spread_votes(counts: Floats, step: int, share: float, out: Floats) -> None:
-    """Add to each count a `share` of those `step` before and after it in memory, but for those at the ends."""
+    """Add to each count a `share` of those `step` before and after it in memory, except at the ends."""
     end = counts.size - step
     for index in range(0, step, RUN):
         for start in (index, counts.size - RUN - index):

@@ -19,7 +19,7 @@ from streamsal.analysis.following.thing import LEAST_PART
 from streamsal.analysis.ignoring import painted_over
 from streamsal.analysis.shrinking import bounds
 from streamsal.analysis.subject.net_stage import NetStage
-from streamsal.image.picture import Box, Picture
+from streamsal.image.picture import Box, Picture, scaled_size
 from streamsal.image.shots import Shot
 from streamsal.kernels.arrays import Bytes, Doubles
 from streamsal.pipeline.stopping import check
@@ -70,7 +70,7 @@ class Pointing:
             if frame.estimate.ignored:
                 picture = painted_over(picture, content, frame.estimate.ignored)
             scale = min(sqrt(_PIXELS / content.width / content.height), 1)
-            size = max(round(content.width * scale), 1), max(round(content.height * scale), 1)
+            size = scaled_size(content.width, content.height, scale)
             self._file.write(cv2.imencode(".jpg", picture.packed(size, content))[1].data)
             self._times.append(time)
             self._ends.append(self._file.tell())

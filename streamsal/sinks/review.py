@@ -9,6 +9,7 @@ import numpy as np
 
 from streamsal.errors import require
 from streamsal.image.drawing import WHITE, YELLOW, Colour
+from streamsal.image.picture import scaled_size
 from streamsal.kernels.arrays import Bytes
 from streamsal.pipeline.timing import lap
 from streamsal.reframing.framing import Choice, Framed
@@ -114,7 +115,7 @@ def _cell(item: Framed) -> Bytes:
     """The frame with its time, in shade outside the windows."""
     picture = item.source.picture
     scale = _CELL / max(picture.width, picture.height)
-    image = picture.packed((max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)))
+    image = picture.packed(scaled_size(picture.width, picture.height, scale))
     cell = (image * _SHADE).astype(np.uint8)
     boxes = [[round(value * scale) for value in window[:4]] for window in item.framing.windows]
     for x, y, width, height in boxes:

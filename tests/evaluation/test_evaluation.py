@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from scenes import disc_mask, disc_place, disc_scene, moving_disc, write_video
+from scenes import SAMPLES, disc_mask, disc_place, disc_scene, moving_disc, write_video
 from scipy.stats import mannwhitneyu
 
 from streamsal.evaluation.measures import Flicker, score
@@ -115,6 +115,15 @@ def test_bench_lists_each_methods_stages(cli, clip):
     figures = json.loads(cli("bench", clip, "--max-frames", 8, "--json", "-", "--quiet"))
     assert (figures["width"], list(figures["methods"])) == (320, ["fpisa", "pisa", "sbd", "net"])
     assert {"method/clusters", "subject/flow", "enlarge"} <= figures["methods"]["pisa"]["stages"].keys()
+
+
+@pytest.mark.parametrize("source", [[], [SAMPLES / "coffee.jpg"]])
+def test_bench_times_features_by_themselves(cli, source):
+    names = "follow,blur,stack,page"
+    figures = json.loads(cli("bench", *source, "--feature", names, "--max-frames", 8, "--json", "-", "-q"))
+    assert (figures["methods"], ",".join(figures["features"])) == ({}, names)
+    for timed, stage in zip(figures["features"].values(), ["follow", "draw", "reframe", "jpeg"], strict=True):
+        assert timed["stages"][stage]["mean_ms"] > 0
 
 
 def test_f_weighs_precision_as_the_papers_do():

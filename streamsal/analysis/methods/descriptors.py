@@ -53,7 +53,7 @@ class Crosses:
 
 
 class Descriptor(ABC):
-    """Fills `features` (h, w, F) as `kernels.clusters` takes them, for one pixel in each square of `spacing`."""
+    """Fills `features` (h, w, F) for `kernels.clusters`, from one pixel in each square of `spacing`."""
 
     bins: int
     _CODE_BINS: tuple[tuple[int, int], ...]

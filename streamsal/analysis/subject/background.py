@@ -36,7 +36,7 @@ class BackgroundMotion:
         self._system, self._fit = floats(TERMS + 2, TERMS + 2), floats(2, TERMS)
 
     def move(self, flow: Floats, grey: Bytes, earlier: Bytes, subject: Floats) -> CameraMove:
-        """The quadratic field that fits most of the flow outside the subject, or none if that is only noise."""
+        """The quadratic field that fits most of the flow outside the subject, or none if it is noise."""
         camera.weigh_trust(grey, subject, self._periphery, self._trust)
         camera.fit_field(flow, self._trust, self._samples, self._weighted, self._system, self._fit)
         field = buffer(*flow.shape)

@@ -10,6 +10,7 @@ from typing import Any
 import cv2
 
 from streamsal.image.drawing import Rendered
+from streamsal.image.picture import scaled_size
 from streamsal.kernels.arrays import Bytes
 from streamsal.sinks.pictures import image_of, save_picture
 from streamsal.sinks.preview.player import KEYS, Player
@@ -48,7 +49,7 @@ class CaptionedWindow:
         scale = min(
             _LARGEST[0] / picture.width, _LARGEST[1] / picture.height, max(_NARROWEST / picture.width, 1)
         )
-        image = picture.packed((max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)))
+        image = picture.packed(scaled_size(picture.width, picture.height, scale))
         rate = (len(self._times) - 1) / max(self._times[-1] - self._times[0], 1e-6)
         remark = self._remark[0] if monotonic() < self._remark[1] else ""
         pace = "paused" if self._player.paused else f"{rate:.0f} fps"

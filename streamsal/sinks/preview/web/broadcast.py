@@ -9,10 +9,15 @@ from time import perf_counter
 import cv2
 
 from streamsal.image.drawing import Rendered
+from streamsal.image.picture import Picture
 from streamsal.pipeline.report import Served
 
 _LONGEST_SIDE = 1920
 _QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 85]
+
+
+def jpeg_of(picture: Picture) -> bytes:
+    return cv2.imencode(".jpg", picture.packed(picture.size_within(_LONGEST_SIDE)), _QUALITY)[1].tobytes()
 
 
 @dataclass
@@ -25,11 +30,8 @@ class Shown:
     @cached_property
     def jpeg(self) -> bytes:
         """Made once, and only if a viewer is ready for it."""
-        picture = self.rendered.picture
-        scale = min(_LONGEST_SIDE / max(picture.width, picture.height), 1)
-        image = picture.packed((max(round(picture.width * scale), 1), max(round(picture.height * scale), 1)))
         self.served.encoded += 1
-        return cv2.imencode(".jpg", image, _QUALITY)[1].tobytes()
+        return jpeg_of(self.rendered.picture)
 
     def note_sent(self) -> None:
         if self.arrived is not None:
