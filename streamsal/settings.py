@@ -97,9 +97,7 @@ def is_count(value: object) -> bool:
 
 
 def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,7 +137,7 @@ class ReadSettings:
 
 @dataclass(frozen=True)
 class AnalysisSettings:
-    method: "str | Method" = "fpisa"
+    method: str | Method = "fpisa"
     raw: bool = False
     soft: bool = False
 

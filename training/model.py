@@ -144,7 +144,9 @@ class Network(nn.Module):
         deepest, *skipped = (level[-1].output for level in reversed(ENCODER))
         top = DECODER_CHANNELS[0]
         self.top = nn.Sequential(convolution(deepest, top, activation=nn.ReLU), Gate(top, top // 2))
-        self.doublings = nn.ModuleList(map(Doubling, DECODER_CHANNELS, skipped, DECODER_CHANNELS[1:]))
+        self.doublings = nn.ModuleList(
+            map(Doubling, DECODER_CHANNELS, skipped, DECODER_CHANNELS[1:], strict=False)
+        )
         self.head = nn.Conv2d(DECODER_CHANNELS[-1], 2, 1)
 
     def forward(self, pictures: Tensor) -> Tensor:

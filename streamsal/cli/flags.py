@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, get_args
 
 import typer
 
-from streamsal.options.convert import Declared, Function, options_in
+from streamsal.options.convert import Declared, options_in
 
 
 def option(text: str, metavar: str | None = None, *names: str) -> Any:
@@ -25,7 +25,7 @@ Json = Annotated[
 Quiet = Annotated[bool, option("Print only errors and warnings.", None, "-q", "--quiet")]
 
 
-def taking(group: type, *only: str) -> Callable[[Function], Function]:
+def taking[Function: Callable[..., object]](group: type, *only: str) -> Callable[[Function], Function]:
     """Give a command a flag for each option of the group, or `only` for some, in place of its `**options`."""
 
     def with_flags(command: Function) -> Function:

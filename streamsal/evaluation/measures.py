@@ -36,7 +36,7 @@ class Scores(NamedTuple):
         return float(self.f_curve.max())
 
     @classmethod
-    def mean(cls, several: Sequence["Scores"]) -> "Scores":
+    def mean(cls, several: Sequence[Scores]) -> Scores:
         return cls._make(np.mean(values, axis=0) for values in zip(*several, strict=True))
 
 

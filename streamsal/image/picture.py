@@ -78,20 +78,20 @@ class Picture:
     encoding: Encoding
 
     @classmethod
-    def blank(cls, width: int, height: int, encoding: Encoding) -> "Picture":
+    def blank(cls, width: int, height: int, encoding: Encoding) -> Picture:
         """A picture with fresh planes, to be filled."""
         a, b, c = (buffer(-(-height // step), -(-width // step), dtype=np.uint8) for step in encoding.steps)
         return cls((a, b, c), width, height, encoding)
 
     @classmethod
-    def black(cls, width: int, height: int, encoding: Encoding) -> "Picture":
+    def black(cls, width: int, height: int, encoding: Encoding) -> Picture:
         picture = cls.blank(width, height, encoding)
         for plane, value in zip(picture.planes, encoding.values((0, 0, 0)), strict=True):
             plane.fill(value)
         return picture
 
     @classmethod
-    def from_bgr(cls, image: Bytes) -> "Picture":
+    def from_bgr(cls, image: Bytes) -> Picture:
         picture = cls.blank(image.shape[1], image.shape[0], Encoding.BGR)
         cv2.split(image, picture.planes)
         return picture
@@ -119,7 +119,7 @@ class Picture:
         for plane, part, target in zip(self.planes, self._boxes(box), targets, strict=True):
             scale_plane(plane, part, target, rough=rough)
 
-    def resized(self, width: int, height: int, box: Box | None = None) -> "Picture":
+    def resized(self, width: int, height: int, box: Box | None = None) -> Picture:
         """The picture, or its part within `box`, at another size."""
         result = Picture.blank(width, height, self.encoding)
         self._scale_into(result.planes, box)
@@ -146,16 +146,16 @@ class Picture:
         """The picture's size, scaled down if need be so that no side is longer than that."""
         return scaled_size(self.width, self.height, min(longest / max(self.width, self.height), 1))
 
-    def mapped(self, change: Callable[[Bytes], Bytes]) -> "Picture":
+    def mapped(self, change: Callable[[Bytes], Bytes]) -> Picture:
         """The picture with each plane replaced by a new contiguous one."""
         first, second, third = map(change, self.views())
         return Picture((first, second, third), first.shape[1], first.shape[0], self.encoding)
 
-    def copy(self) -> "Picture":
+    def copy(self) -> Picture:
         """A picture that may be drawn on."""
         return self.mapped(np.copy)
 
-    def paste(self, other: "Picture", x: int, y: int) -> None:
+    def paste(self, other: Picture, x: int, y: int) -> None:
         """Draw `other` with its corner at an even `x` and `y`."""
         targets = self.views(Box(x, y, other.width, other.height))
         for target, source in zip(targets, other.views(), strict=True):

@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from streamsal.errors import StoppedError
 from streamsal.jobs.feed import Feed
@@ -16,7 +16,7 @@ from streamsal.settings import BackgroundFile, JobSettings, ReadSettings
 from streamsal.sinks.preview.captioned import CaptionedWindow
 from streamsal.sinks.preview.player import Controls, Player
 from streamsal.sinks.rendered import ViewOutput
-from streamsal.sinks.sink import Context, Item, Sink, checked_outputs
+from streamsal.sinks.sink import Context, Result, Sink, checked_outputs
 from streamsal.sinks.staging import Staging, write_errors_explained
 from streamsal.sources.description import Ending, SourceInfo
 from streamsal.sources.opening import local_path
@@ -24,7 +24,6 @@ from streamsal.sources.opening import local_path
 if TYPE_CHECKING:
     from streamsal.sinks.preview.web.server import PageServer
 
-AnySink = TypeVar("AnySink", bound=Sink[Any])
 Announce = Callable[[dict[Path, Path]], None]
 """Hears of finished files just before they are renamed: where each is now, by its final name."""
 
@@ -50,7 +49,7 @@ class Session:
         self.outputs = checked_outputs(settings, staging)
         self._page = self._served_page(*settings.serve) if settings.serve else None
 
-    def _served_page(self, host: str, port: int) -> "PageServer":
+    def _served_page(self, host: str, port: int) -> PageServer:
         """It is up before the source, so that it can say what is awaited."""
         from streamsal.sinks.preview.web.server import PageServer  # Its library takes a while to import.
 
@@ -87,14 +86,16 @@ class Session:
         """Fail now, if an output that is opened only after a first pass would fail then."""
         output.rehearse(Context(source, self.settings, self.report.note, self._stop), size)
 
-    def attach(self, source: SourceInfo, open_sink: Callable[[Context], AnySink]) -> AnySink:
+    def attach[AnySink: Sink[Any]](
+        self, source: SourceInfo, open_sink: Callable[[Context], AnySink]
+    ) -> AnySink:
         """Open a sink, which is closed when the job ends, however it ends."""
         with write_errors_explained():
             sink = open_sink(Context(source, self.settings, self.report.note, self._stop))
         self._parts.callback(self._close, sink)
         return sink
 
-    def attach_preview(self, source: SourceInfo, controls: Controls[Item]) -> list[Sink[Item]]:
+    def attach_preview[Item: Result](self, source: SourceInfo, controls: Controls[Item]) -> list[Sink[Item]]:
         """The one sink that feeds the window and the page, if there is either."""
         if not (self._page or self._shows_window(source)):
             return []
@@ -109,7 +110,7 @@ class Session:
             self._page.connect(player)
         return [player]
 
-    def deliver(
+    def deliver[Item: Result](
         self,
         feed: Feed,
         items: Iterable[Item],

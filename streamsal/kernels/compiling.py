@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 # Without numba's runtime (`_nrt`) a kernel that allocates fails to compile.
 _OPTIONS: dict[str, Any] = {
@@ -23,7 +21,7 @@ _DIGEST = sha256(repr([_SOURCES, numba.config.BOUNDSCHECK]).encode()).hexdigest(
 """Stands for the source of every kernel, and the options that they are compiled with."""
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., object]](function: Function) -> Function:
     """Compile on first use, and cache the result on disk where there is a place for it."""
     # numba watches only the function's own file, and names the cached code after the function.
     function.__qualname__ += f"_{_DIGEST}"
@@ -33,7 +31,7 @@ def kernel(function: Function) -> Function:
         return cast(Function, numba.njit(**_OPTIONS)(function))
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., object]](function: Function) -> Function:
     """Compile a part of a kernel, which only kernels call."""
     options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
     return cast(Function, numba.njit(**options)(function))

@@ -5,14 +5,14 @@ SSE, AVX and NEON. A plain number beside a vector takes the type of its lanes.
 """
 
 import operator
-from typing import Any, TypeAlias
+from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core.datamodel.models import PrimitiveModel
 from numba.extending import lower_builtin, register_model, type_callable
 
-Vector: TypeAlias = Any
+type Vector = Any
 """For annotations. A vector exists only inside kernels, where it takes operators, `min` and `max`."""
 
 _FLOAT_FLAGS = ("nnan", "nsz", "contract")

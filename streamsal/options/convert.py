@@ -5,14 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from inspect import Parameter, signature
-from typing import Any, NamedTuple, TypeVar, get_type_hints
+from typing import Any, NamedTuple, get_type_hints
 
 from streamsal.errors import require, require_choice
 from streamsal.options.parsing import parse_list
 from streamsal.options.table import BatchOptions, Option, PathName, RunOptions
 from streamsal.settings import PRODUCTS, WHOLE_OUTLINE_VIEWS, Address, BatchSettings, JobSettings, NamedOutput
-
-Function = TypeVar("Function", bound=Callable[..., object])
 
 _PARTS: dict[str, Any] = {one.name: one.type for one in fields(JobSettings) if is_dataclass(one.type)}
 """The smaller settings within a job's, by their field."""
@@ -46,7 +44,7 @@ def options_in(group: type) -> dict[str, Declared]:
     }
 
 
-def listing_keywords(group: type) -> Callable[[Function], Function]:
+def listing_keywords[Function: Callable[..., object]](group: type) -> Callable[[Function], Function]:
     """Make `help` and `inspect` show each option of the group in place of a function's `**options`."""
 
     def listing(function: Function) -> Function:

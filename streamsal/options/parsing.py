@@ -52,7 +52,7 @@ def parse_ratio(ratio: str | float) -> Fraction:
     top, _, bottom = str(ratio).replace("/", ":").partition(":")
     try:
         value = Fraction(top) / Fraction(bottom or 1)
-    except (ValueError, ZeroDivisionError):
+    except ValueError, ZeroDivisionError:
         value = Fraction(0)
     require(value > 0, f"{ratio!r} is not a ratio or a positive number. Give one such as 9:16 or 2.39.")
     return value

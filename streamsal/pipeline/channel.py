@@ -5,14 +5,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from math import inf
 from time import perf_counter
-from typing import Generic, TypeVar
 
 from streamsal.pipeline.stopping import POLL_SECONDS, check
 
-Item = TypeVar("Item")
 
-
-class Channel(Generic[Item]):
+class Channel[Item]:
     """A full channel blocks its sender, unless `merge` says how a new item replaces the last."""
 
     def __init__(self, capacity: int, merge: Callable[[Item, Item], Item] | None = None) -> None:
@@ -75,7 +72,7 @@ class Channel(Generic[Item]):
             raise self._error
 
 
-def start_sender(
+def start_sender[Item](
     items: Iterable[Item], channel: Channel[Item], name: str, patience: Callable[[Item], float] = lambda _: 0
 ) -> threading.Thread:
     """Start a thread that sends `items` down the channel, and then ends it.

@@ -10,13 +10,10 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from streamsal.pipeline.channel import Channel, start_sender
 from streamsal.pipeline.workers import Workers
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 GRACE_SECONDS = 0.5
 """How long to wait for a thread that may be blocked inside FFmpeg, or busy compiling."""
@@ -28,13 +25,13 @@ class Pump:
         self._stages: list[tuple[Channel[Any], threading.Thread]] = []
         self._pools: list[Workers] = []
 
-    def ahead(self, items: Iterable[Item], name: str, capacity: int = 1) -> Iterator[Item]:
+    def ahead[Item](self, items: Iterable[Item], name: str, capacity: int = 1) -> Iterator[Item]:
         """Draw `items` on a thread of its own, at most `capacity` ahead of the caller."""
         channel = Channel[Item](capacity)
         self._stages.append((channel, start_sender(items, channel, name)))
         return channel.receive(self._stop)
 
-    def side_by_side(
+    def side_by_side[Item, Result](
         self, work: Callable[[Item], Result], items: Generator[Item], workers: int
     ) -> Iterator[Result]:
         """As `map`, with one thread that draws the items and `workers` that work on them."""

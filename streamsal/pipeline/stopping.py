@@ -4,11 +4,8 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
 from time import monotonic
-from typing import TypeVar
 
 from streamsal.errors import StoppedError
-
-Result = TypeVar("Result")
 
 POLL_SECONDS = 0.05
 
@@ -35,7 +32,7 @@ def check(stop: threading.Event | None) -> None:
         raise StoppedError("Stopped.")
 
 
-def settle(future: "Future[Result]", work: Callable[[], Result]) -> None:
+def settle[Result](future: Future[Result], work: Callable[[], Result]) -> None:
     """Do `work` on this thread, and put its result or its error into `future`."""
     try:
         future.set_result(work())
@@ -43,7 +40,7 @@ def settle(future: "Future[Result]", work: Callable[[], Result]) -> None:
         future.set_exception(error)
 
 
-def interruptibly(
+def interruptibly[Result](
     work: Callable[[], Result], stop: threading.Event, discard: Callable[[Result], object] = lambda _: None
 ) -> Result:
     """Call `work` on a daemon thread, and give up once `stop` is set. A late result goes to `discard`."""

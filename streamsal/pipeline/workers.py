@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from streamsal.pipeline.stopping import settle
 
-Result = TypeVar("Result")
-
 
 class Workers(ThreadPoolExecutor):
-    def submit(self, work: Callable[..., Result], /, *arguments: Any, **keywords: Any) -> Future[Result]:
+    def submit[Result](
+        self, work: Callable[..., Result], /, *arguments: Any, **keywords: Any
+    ) -> Future[Result]:
         """Once the main thread has ended an executor refuses work, which is then done here."""
         try:
             return super().submit(work, *arguments, **keywords)

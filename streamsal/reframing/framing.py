@@ -31,29 +31,29 @@ class Framing(NamedTuple):
     width: float
     height: float
     warp: Warp | None = None
-    second: "Framing | None" = None
+    second: Framing | None = None
     """In a stack, the lower window."""
 
     @classmethod
-    def around(cls, content: Box, middle: Doubles, size: Doubles) -> "Framing":
+    def around(cls, content: Box, middle: Doubles, size: Doubles) -> Framing:
         """From shares of `content`. It is moved in, if it would reach beyond that."""
         corner = np.clip(middle - size / 2, 0, 1 - size) * content[2:] + content[:2]
         return cls(*corner.tolist(), *(size * content[2:]).tolist())
 
     @classmethod
-    def along(cls, content: Box, axis: int, start: float, length: float) -> "Framing":
+    def along(cls, content: Box, axis: int, start: float, length: float) -> Framing:
         """A window that spans `content` one way. `start` and `length` are shares of it the other way."""
         x, y, width, height = content
         if axis == ACROSS:
             return cls(x + start * width, y, length * width, height)
         return cls(x, y + start * height, width, length * height)
 
-    def snapped(self) -> "Framing":
+    def snapped(self) -> Framing:
         """Moved back to an even pixel, where a held window needs no resampling."""
         return self._replace(x=self.x // 2 * 2, y=self.y // 2 * 2)
 
     @property
-    def windows(self) -> list["Framing"]:
+    def windows(self) -> list[Framing]:
         return [self, self.second] if self.second else [self]
 
     @property

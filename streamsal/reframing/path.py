@@ -28,7 +28,7 @@ _SPEED, _ACCELERATION, _JERK = 1.5, 6.0, 6.0
 """The cost of a unit of each difference between knots."""
 
 
-def knot_of(times: Doubles) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
+def knot_of(times: Doubles) -> np.ndarray[tuple[int], np.dtype[np.intp]]:
     """The knot nearest to each time."""
     return np.asarray(np.rint((times - times[0]) / KNOT_SECONDS), np.intp)
 

@@ -61,7 +61,7 @@ def _parsed(line: str, place: str) -> list[float]:
         when, first = [*_numbers(record, "frame", "time", "shot")], [*_numbers(record, *"xywh")]
         second = [*_numbers(record.get("second") or {}, *"xywh")]
         width, height = map(float, record.get("size") or (math.nan, math.nan))
-    except (ValueError, TypeError, AttributeError, OverflowError):
+    except ValueError, TypeError, AttributeError, OverflowError:
         raise SourceError(f"{place}: {_EXPECTED}, as finite numbers.") from None
     if all(map(math.isnan, when)) or (all(map(math.isnan, first)) and "second" not in record):
         raise SourceError(f"{place}: {_EXPECTED}.")

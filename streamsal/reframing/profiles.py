@@ -57,8 +57,8 @@ class ShotProfile:
 
     content: Box
     aspect: float
-    _times: "array[float]" = field(default_factory=lambda: array("d"))
-    _paced: "array[float]" = field(default_factory=lambda: array("d"))
+    _times: array[float] = field(default_factory=lambda: array("d"))
+    _paced: array[float] = field(default_factory=lambda: array("d"))
     _levels: bytearray = field(default_factory=bytearray)
 
     @property
@@ -101,7 +101,7 @@ class ShotProfile:
         self._levels += levels
         return self._paced[-1]
 
-    def hand_over(self, first: int, following: "ShotProfile") -> None:
+    def hand_over(self, first: int, following: ShotProfile) -> None:
         """Give the frames from the `first` on to the next shot."""
         for number, time in enumerate(self._times[first:], first):
             following._add(time, bytes(self._levels[number * STRIPS : (number + 1) * STRIPS]))

@@ -31,7 +31,7 @@ class Leeway(NamedTuple):
     ideal: Doubles
     high: Doubles
 
-    def narrowed(self, share: float) -> "Leeway":
+    def narrowed(self, share: float) -> Leeway:
         low, ideal, high = self
         return Leeway(ideal + share * (low - ideal), ideal, ideal + share * (high - ideal))
 
@@ -47,7 +47,7 @@ class Subject:
     """It is a small face on something that the map marks, such as a rider's."""
 
     @classmethod
-    def of(cls, tracks: Sequence[Track], times: Doubles, *, faces: bool) -> "Subject":
+    def of(cls, tracks: Sequence[Track], times: Doubles, *, faces: bool) -> Subject:
         """Where tracks overlap in time, the last one counts."""
         edges = np.full((len(times), 4), np.nan)
         for part, placed in (track.placed(times) for track in tracks):
@@ -55,20 +55,20 @@ class Subject:
         return cls(edges, faces & ~np.isnan(edges[:, 0]))
 
     @classmethod
-    def around(cls, subjects: Sequence["Subject"]) -> "Subject":
+    def around(cls, subjects: Sequence[Subject]) -> Subject:
         """All of them as one."""
         edges = np.array([one.edges for one in subjects])
         union = np.hstack([np.fmin.reduce(edges[..., :2]), np.fmax.reduce(edges[..., 2:])])
         return cls(union, np.any([one.facing for one in subjects], axis=0))
 
-    def or_else(self, other: "Subject") -> "Subject":
+    def or_else(self, other: Subject) -> Subject:
         return Subject(
             np.where(self.present[:, None], self.edges, other.edges),
             np.where(self.present, self.facing, other.facing),
             self.weight,
         )
 
-    def throughout(self) -> "Subject":
+    def throughout(self) -> Subject:
         """Where it is absent, it stays at its last place or moves on to its next."""
         steps, known = np.arange(len(self.edges)), np.flatnonzero(self.present)
         if not len(known):
@@ -76,7 +76,7 @@ class Subject:
         edges = np.column_stack([np.interp(steps, known, edge) for edge in self.edges[known].T])
         return Subject(edges, np.interp(steps, known, self.facing[known]) > 0.5, self.weight)
 
-    def only(self, when: NDArray[np.bool_]) -> "Subject":
+    def only(self, when: NDArray[np.bool_]) -> Subject:
         return Subject(np.where(when[:, None], self.edges, np.nan), self.facing & when, self.weight)
 
     @property

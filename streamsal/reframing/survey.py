@@ -21,7 +21,7 @@ from streamsal.tracking.frame import Frame
 class SurveyedShot:
     profile: ShotProfile
     lookout: Lookout
-    numbers: "array[int]" = field(default_factory=lambda: array("q"))
+    numbers: array[int] = field(default_factory=lambda: array("q"))
     """Of its frames. An unreadable picture leaves a gap."""
     pointed: list[Pointed] = field(default_factory=list)
 

@@ -14,7 +14,7 @@ class CropsOutput(Output[Framed]):
     def __init__(self, name: str, settings: JobSettings, staging: Staging) -> None:
         self._file = staging.add(Path(name), json=True)
 
-    def open(self, context: Context) -> "CropsWriter":
+    def open(self, context: Context) -> CropsWriter:
         source = context.source
         return CropsWriter(self._file.begin(in_place=source.live), [source.width, source.height])
 

@@ -48,7 +48,7 @@ class ReviewOutput(Output[Framed]):
     def file_of(self, sheet: int) -> StagedPath:
         return self._first if sheet == 1 else self._staging.add(self._named(sheet))
 
-    def open(self, context: Context) -> "_Sheets":
+    def open(self, context: Context) -> _Sheets:
         return _Sheets(self)
 
 

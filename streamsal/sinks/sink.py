@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from math import inf
 from pkgutil import resolve_name
-from typing import Any, ClassVar, Generic, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol
 
 from streamsal.image.drawing import Rendered
 from streamsal.pipeline.timing import lap
@@ -22,12 +22,8 @@ class Result(Protocol):
     def source(self) -> SourceFrame: ...
 
 
-Item = TypeVar("Item", bound=Result)
-Taken_contra = TypeVar("Taken_contra", bound=Result, contravariant=True)
-
-
-class Sink(Protocol[Taken_contra]):
-    def write(self, item: Taken_contra, /) -> None: ...
+class Sink[Item: Result](Protocol):
+    def write(self, item: Item, /) -> None: ...
 
     def close(self, ending: Ending, /) -> None:
         """Finish what was written. This is called after a failure too."""
@@ -52,7 +48,7 @@ class Context:
         return min((float(span) for span in spans if span), default=inf)
 
 
-class Output(ABC, Generic[Item]):
+class Output[Item: Result](ABC):
     """A kind of output that the user names. It is checked when it is made, before any work."""
 
     needs_objects: ClassVar[bool] = False
@@ -84,7 +80,7 @@ class Writer(Protocol):
 
 
 @dataclass(frozen=True)
-class DrawnSink(Generic[Item]):
+class DrawnSink[Item: Result]:
     draw: Callable[[Item], Rendered]
     writer: Writer
 

@@ -27,12 +27,12 @@ class SideStream(NamedTuple):
     channels: int
     tags: dict[str, str]
     disposition: Any
-    template: "av.stream.Stream | None"
+    template: av.stream.Stream | None
     """The stream, if its packets may be copied. It is valid until the source's frames are read."""
 
 
 class Sound(NamedTuple):
-    frames: "list[av.AudioFrame]"
+    frames: list[av.AudioFrame]
     delay: Fraction = Fraction(0)
     """What the decoder has trimmed from the packet's start."""
 
@@ -43,8 +43,8 @@ class SidePacket(NamedTuple):
     stream: int
     """Its place in `SourceInfo.side_streams`."""
     time: Fraction
-    content: "av.Packet[Any] | av.AudioFrame"
-    sound: "Callable[[], Sound] | None" = None
+    content: av.Packet[Any] | av.AudioFrame
+    sound: Callable[[], Sound] | None = None
     """Decodes a packet of audio, once however many writers ask. They all have to ask in order."""
 
 

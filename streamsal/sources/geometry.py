@@ -11,8 +11,7 @@ from streamsal.errors import SourceError
 from streamsal.image.picture import Box, Picture
 from streamsal.kernels.arrays import Bytes
 from streamsal.settings import MOST_PIXELS, TOO_LARGE
-from streamsal.sources.ffmpeg.decoding import BEFORE_PYAV_19, Decoded
-from streamsal.sources.ffmpeg.filters import filter_graph
+from streamsal.sources.ffmpeg.decoding import Decoded
 
 _FLIP_CODES = {(True, False): 1, (False, True): 0, (True, True): -1}
 
@@ -57,18 +56,9 @@ def geometry_of(decoded: Decoded) -> Geometry:
 
 def _orientation(frame: av.VideoFrame) -> tuple[bool, tuple[bool, bool]]:
     """The display matrix, which also carries EXIF orientation, to the nearest quarter turn."""
-    if BEFORE_PYAV_19 and not frame.format.name.startswith("yuv"):
-        frame = _without_profile(frame)
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is None:
         return False, (False, False)
     # A stored (p, q) is shown at (a p + c q, b p + d q).
     a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()
     return (True, (c < 0, b < 0)) if abs(b) > abs(a) else (False, (a < 0, d < 0))
-
-
-def _without_profile(frame: av.VideoFrame) -> av.VideoFrame:
-    """PyAV 18 frees the name of a PNG's colour profile twice when any side data is read."""
-    graph = filter_graph(frame, "sidedata", mode="delete", type="ICC_PROFILE")
-    graph.vpush(frame)
-    return graph.vpull()

@@ -51,7 +51,7 @@ class TrackedObject:
         """The outline as (N, 2) of x and y, in one piece and without holes."""
         return polygon_of(self._patch) + np.array(self.box[:2], np.int32)
 
-    def moved(self, box: tuple[int, int, int, int], shape: tuple[int, int]) -> "TrackedObject":
+    def moved(self, box: tuple[int, int, int, int], shape: tuple[int, int]) -> TrackedObject:
         """The object stretched to fill `box`, in a picture of `shape`."""
         patch = cv2.resize(self._patch, box[2:], interpolation=cv2.INTER_NEAREST_EXACT)
         return TrackedObject(self.id, box, self.score, cast(Bytes, patch), shape)

@@ -23,7 +23,7 @@ class Region(NamedTuple):
     area: float
     mass: float
 
-    def joined(self, other: "Region") -> "Region":
+    def joined(self, other: Region) -> Region:
         return Region(
             self.labels + other.labels,
             min(self.left, other.left),
@@ -34,7 +34,7 @@ class Region(NamedTuple):
             self.mass + other.mass,
         )
 
-    def shifted(self, x: float, y: float) -> "Region":
+    def shifted(self, x: float, y: float) -> Region:
         return self._replace(
             left=self.left + x, top=self.top + y, right=self.right + x, bottom=self.bottom + y
         )
@@ -43,16 +43,16 @@ class Region(NamedTuple):
     def box_area(self) -> float:
         return (self.right - self.left) * (self.bottom - self.top)
 
-    def _overlaps(self, other: "Region") -> tuple[float, float]:
+    def _overlaps(self, other: Region) -> tuple[float, float]:
         return min(self.right, other.right) - max(self.left, other.left), min(
             self.bottom, other.bottom
         ) - max(self.top, other.top)
 
-    def shared_area(self, other: "Region") -> float:
+    def shared_area(self, other: Region) -> float:
         across, down = self._overlaps(other)
         return max(across, 0) * max(down, 0)
 
-    def gap(self, other: "Region") -> float:
+    def gap(self, other: Region) -> float:
         across, down = self._overlaps(other)
         return hypot(min(across, 0), min(down, 0))
 

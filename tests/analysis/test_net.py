@@ -13,6 +13,7 @@ from scenes import SAMPLES, backdrop, disc_mask, disc_scene, noisy, overlap, rea
 
 import streamsal
 from streamsal.analysis.methods import net
+from streamsal.image.planes import planar
 
 ASTRONAUT = cv2.imread(str(SAMPLES / "astronaut.jpg"))
 HAIR, FACE, SUIT, FLAG = (
@@ -50,7 +51,7 @@ def test_a_person_is_whole(raw, light):
 
 def test_faces_are_found_on_people_only():
     person, cup = (
-        cv2.resize(net.log_odds(image, (192, 192))[net.FACES], (512, 512)) > 0
+        cv2.resize(net.log_odds(planar(image), (192, 192))[net.FACES], (512, 512)) > 0
         for image in (ASTRONAUT, cv2.imread(str(SAMPLES / "coffee.jpg")))
     )
     assert person[FACE].mean() > 0.9

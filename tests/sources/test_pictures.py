@@ -45,9 +45,7 @@ def only_frame(name):
 @pytest.mark.parametrize("name", ["a.heic", "named_wrongly.jpg"])
 @pytest.mark.parametrize("tile_size", [0, 64])
 def test_heic_has_its_exact_size_with_or_without_tiles(monkeypatch, name, tile_size):
-    if tile_size and not hasattr(pillow_heif.options, "GRID_TILE_SIZE"):
-        tile_size = 0  # This version reads tiles, but cannot write them.
-    monkeypatch.setattr(pillow_heif.options, "GRID_TILE_SIZE", tile_size, raising=False)
+    monkeypatch.setattr(pillow_heif.options, "GRID_TILE_SIZE", tile_size)
     pillow_heif.from_pillow(pillow(disc_scene(PLACE, size=(301, 201)))).save(name, quality=90)
     frame = only_frame(name)
     assert frame.image.shape == (201, 301, 3)

@@ -66,7 +66,7 @@ class Group:
         lap("follow/select")
         return [number for number in places if number not in masks]
 
-    def join(self, other: "Group") -> None:
+    def join(self, other: Group) -> None:
         """Take over the things of a group that has come to the same frame."""
         for number, thing in other._things.items():
             self._take_in(number, thing)

@@ -131,7 +131,7 @@ class Thing:
         log_odds += settings.anchor_weight * anchored[within]
         return Claim(look, salient, likeness, scene.filled_out(look.crop, log_odds))
 
-    def yield_to(self, others: Sequence["Thing"], scene: Scene, claim: Claim) -> None:
+    def yield_to(self, others: Sequence[Thing], scene: Scene, claim: Claim) -> None:
         """Weaken the claim to cells that look more like another followed thing."""
         theirs = np.max([other.by_its_looks(scene, claim.look) for other in others], axis=0)
         excess = np.maximum(theirs - np.maximum(self.by_its_looks(scene, claim.look), 0), 0)

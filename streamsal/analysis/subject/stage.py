@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from math import log
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from streamsal.image.flow import pulled
 from streamsal.image.picture import Box, Picture
 from streamsal.kernels import cues
 from streamsal.kernels.arrays import Bytes, Floats, buffer
-
-Finding = TypeVar("Finding")
 
 _LONGEST_PAUSE = 0.75
 
@@ -33,7 +31,7 @@ class Step(NamedTuple):
     relit: bool
 
 
-class Stage(ABC, Generic[Finding]):
+class Stage[Finding](ABC):
     """The subject of one shot. `belief` is its graded map, from 0 to 1."""
 
     presence = 1.0

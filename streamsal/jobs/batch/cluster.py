@@ -40,7 +40,7 @@ def _perform_on_worker(task: Task, topic: str, number: int) -> Outcome:
         stop.set()
 
 
-def _outcome(future: "Future[Outcome]") -> Outcome:
+def _outcome(future: Future[Outcome]) -> Outcome:
     try:
         return future.result()
     except KilledWorker:
@@ -54,7 +54,7 @@ def running_on_cluster(tasks: list[Task], address: str, tell: Tell) -> Iterator[
     """Work on the tasks until the block is left. Dask reruns the task of a worker that dies."""
     try:
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         raise StreamsalError(f"No Dask scheduler answers at {shown(address)}.") from None
 
     def pass_on(event: tuple[float, list[Any]]) -> None:

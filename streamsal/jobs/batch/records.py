@@ -18,7 +18,7 @@ def read_versioned(path: Path, newest: int) -> dict[str, Any]:
     """A record's JSON, or an empty one if it is missing or broken."""
     try:
         stored = dict(json.loads(path.read_bytes()))
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return {"version": newest}
     if stored["version"] > newest:
         raise OutputError(f"{path} is from a newer streamsal. Upgrade, or choose another output folder.")

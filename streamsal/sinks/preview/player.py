@@ -1,12 +1,12 @@
 """What the window and the page share: frames at the source's pace, pause, and the way to a job's controls."""
 
 from time import perf_counter
-from typing import Generic, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from streamsal.image.drawing import Rendered
 from streamsal.pipeline.timing import lap, restart_at
 from streamsal.sinks.pace import Pace
-from streamsal.sinks.sink import Context, Item, Taken_contra
+from streamsal.sinks.sink import Context, Result
 from streamsal.sources.description import Ending
 
 Drag = tuple[float, ...]
@@ -35,7 +35,7 @@ class Control(NamedTuple):
         return not value if isinstance(value, bool) else value + step
 
 
-class Controls(Protocol[Taken_contra]):
+class Controls[Item: Result](Protocol):
     """What a job lets the viewer change, and its way of drawing."""
 
     @property
@@ -47,9 +47,9 @@ class Controls(Protocol[Taken_contra]):
 
     def change(self, name: str, value: Value) -> None: ...
 
-    def point(self, item: Taken_contra, drag: Drag, /) -> None: ...
+    def point(self, item: Item, drag: Drag, /) -> None: ...
 
-    def draw(self, item: Taken_contra, /, *, paused: bool) -> Rendered: ...
+    def draw(self, item: Item, /, *, paused: bool) -> Rendered: ...
 
     def close(self) -> None: ...
 
@@ -79,7 +79,7 @@ KEYS = {
 }
 
 
-class Player(Generic[Item]):
+class Player[Item: Result]:
     """Pausing holds a file up. A live source runs on behind the held picture.
 
     Screens call `press`, `change` and `point` from threads of their own.

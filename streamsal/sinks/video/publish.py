@@ -45,7 +45,7 @@ class Publisher:
                 self._writer = self._connect()
             if self._writer:
                 self._writer.write(rendered, original)
-        except (av.FFmpegError, OutputError):
+        except av.FFmpegError, OutputError:
             _hang_up(self._writer)
             self._writer, self._retry = None, monotonic() + _RETRY_SECONDS
             if monotonic() < self._accepted:

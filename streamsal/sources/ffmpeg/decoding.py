@@ -18,7 +18,6 @@ else:
     Packet = av.Packet
 
 LIMITS: dict[str, Any] = {"max_pixels": str(MOST_PIXELS)}
-BEFORE_PYAV_19 = av.__version__.startswith("18.")
 _TEXT_AS_VIDEO = {"tty", "bin", "xbin", "adf", "idf"}
 _NOT_THE_VIDEO = Disposition.attached_pic | Disposition.timed_thumbnails | Disposition.still_image
 

@@ -4,17 +4,13 @@ import errno
 from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 import av
 from av.container import InputContainer
 from av.format import Flags
 
-from streamsal.sources.ffmpeg.decoding import BEFORE_PYAV_19, LIMITS, Packet
+from streamsal.sources.ffmpeg.decoding import LIMITS, Packet
 from streamsal.sources.ffmpeg.playlist import Playlist
-
-_TOLERANT_OF_TAGS: dict[str, Any] = {"metadata_errors": "surrogateescape"} if BEFORE_PYAV_19 else {}
-"""Tags need not be UTF-8. PyAV 19 reads them this way by itself."""
 
 OPENING_OTHERS = {
     ".m3u8": "hls",
@@ -78,14 +74,12 @@ def open_container(
     fetch = playlist.open if playlist else None
     if playlist:  # FFmpeg 8 aborts if it tries to reuse a connection that is not its own.
         options = options | {"http_persistent": "0", "http_multiple": "0"}
-    container = av.open(
-        address, "r", format, options | allowed | LIMITS, timeout=timeout, io_open=fetch, **_TOLERANT_OF_TAGS
-    )
+    container = av.open(address, "r", format, options | allowed | LIMITS, timeout=timeout, io_open=fetch)
     return Opened(container, playlist)
 
 
 def open_device(address: str, options: dict[str, str], driver: str) -> Opened:
     """The options go to the device alone: a decoder told another size takes MJPEG for interlaced."""
-    container = av.open(address, "r", driver, LIMITS, container_options=options, **_TOLERANT_OF_TAGS)
+    container = av.open(address, "r", driver, LIMITS, container_options=options)
     container.flags |= av.container.Flags.non_block.value  # or dshow waits for ever on a silent camera
     return Opened(container)

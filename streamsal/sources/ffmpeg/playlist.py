@@ -34,7 +34,7 @@ class Playlist:
         self.texts: dict[str, bytes] = {}
         """The playlists as they were last fetched."""
 
-    def open(self, url: str, _flags: int, options: dict[str, str]) -> "BinaryIO | _Download":
+    def open(self, url: str, _flags: int, options: dict[str, str]) -> BinaryIO | _Download:
         """PyAV's `io_open`. A part that cannot be read is noted, and given as empty."""
         try:
             if url.startswith(("crypto+", "crypto:")):
@@ -55,7 +55,7 @@ class Playlist:
         if segment:
             self.lost_segment = self.lost_segment or web.cause_of(error)
 
-    def _fetch(self, url: str, options: dict[str, str]) -> "BinaryIO | _Download":
+    def _fetch(self, url: str, options: dict[str, str]) -> BinaryIO | _Download:
         if self._client is None:
             return open(url.removeprefix("file:"), "rb")
         start, end = int(options.get("offset", 0)), int(options.get("end_offset", 0))

@@ -50,6 +50,6 @@ def refusal_at(url: str, timeout: float) -> str | None:
                 python_context().wrap_socket(plain, server_hostname=parts.hostname).close()
     except ssl.SSLCertVerificationError as error:
         return refusal(error)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         pass
     return None

@@ -37,7 +37,7 @@ def read_picture(path: Path, opened: Image | None = None) -> tuple[av.VideoFrame
         with open_file(path).container as container:
             stream = video_stream(container, path.name)
             return decoded_picture(stream, next(container.demux(stream)))
-    except (SourceError, av.FFmpegError):
+    except SourceError, av.FFmpegError:
         return None, False
 
 

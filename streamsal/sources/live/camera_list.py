@@ -37,7 +37,7 @@ def list_devices() -> list[Camera]:
     try:
         found = av.enumerate_input_devices(driver)
         listed = [(device.name, device.description, device.media_types) for device in found]
-    except (av.FFmpegError, ValueError):
+    except av.FFmpegError, ValueError:
         listed = _logged_by_dshow() if driver == "dshow" else []
     match driver:
         case "avfoundation":  # FFmpeg 9.1 adds identifiers to each name.
