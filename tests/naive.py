@@ -23,12 +23,13 @@ def lab(planes):
     return np.moveaxis(values * (2.55, 1, 1) + (0, 128, 128), 2, 0)
 
 
-def scaled_rows(plane, count):
-    """Halve the rows while there are twice too many, then interpolate."""
-    plane, length = plane.astype(float), len(plane)
-    while length >= 2 * count:
-        plane = np.pad(plane, ((0, len(plane) % 2), (0, 0)), "edge")
-        plane, length = (plane[::2] + plane[1::2]) / 2, length / 2
+def scaled_rows(plane, count, *, at_once):
+    """Halve the rows while there are twice too many, then interpolate. The last one fills any gap."""
+    halvings = max(int(np.log2(len(plane) / count)), 0)
+    length = len(plane) / 2**halvings
+    for block in [2**halvings] if at_once else [2] * halvings:
+        plane = np.pad(plane, ((0, -len(plane) % block), (0, 0)), "edge")
+        plane = plane.reshape(-1, block, plane.shape[1]).mean(axis=1)
     places = (np.arange(count) + 0.5) * length / count - 0.5
     return np.array([np.interp(places, np.arange(len(plane)), column) for column in plane.T]).T
 

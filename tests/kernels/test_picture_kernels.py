@@ -26,7 +26,8 @@ sides, lengths = st.integers(1, 14), st.sampled_from([1, 2, 7, 8, 15, 16, 17, 63
 def test_scaling(seed, height, width, new_height, new_width, margin):
     plane, new_height = blotchy(seed, height + margin, width + margin)[0], max(new_height, height // 16)
     scale_plane(plane, (margin, margin, width, height), out := np.zeros((new_height, new_width), np.uint8))
-    expected = naive.scaled_rows(naive.scaled_rows(plane[margin:, margin:], new_height).T, new_width).T
+    expected = naive.scaled_rows(plane[margin:, margin:], new_height, at_once=True)
+    expected = naive.scaled_rows(expected.T, new_width, at_once=False).T
     # Each halving across rounds, and each one down costs a bit of the rows' weights.
     assert np.abs(out - expected).max() < 2 + np.log2(max(width / new_width, 1)) / 2 + height / new_height / 2
 

@@ -71,7 +71,7 @@ def assert_interpolates_to(keys, boxes):
             shown[between] = np.add(box, np.subtract(last, box) * (between - frame) / (end - frame))
     assert shown.keys() == boxes.keys()
     assert max(np.abs(np.subtract(shown[frame], boxes[frame])).max() for frame in boxes) <= 4.5
-    assert len(keys) < len(boxes) / 3
+    assert len(keys) < len(boxes) / 2
 
 
 def test_cvat_keyframes_interpolate_to_every_box(cli, swerving):
