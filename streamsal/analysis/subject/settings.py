@@ -86,7 +86,7 @@ class MotionSettings:
     travel_start: float = 0.22
     """The first frames of movement may be a gesture, so they count for only this much as travel."""
     camera_speed: float = 0.16
-    travel_speed: float = 0.72
+    travel_speed: float = 0.9
     """Speeds of the camera and of the whole subject at which motion and appearance weigh about the same."""
     resting_dominance: float = 0.13
     resting_weight: float = 0.4
@@ -161,7 +161,7 @@ class SubjectSettings:
     evidence_weight: float = 7.9
     nearness_weight: float = 1.7
     belief_weight: float = 2.3
-    bias: float = 2.3
+    bias: float = 2.27
     """The log odds against a cell for which nothing speaks."""
     nearness_cells: float = 37.0
     rough: Steadying = Steadying(seconds=0.081, stale_surprise=14.0, edge=Span(0.24, 0.42), ceiling=0.495)
