@@ -5,10 +5,10 @@ from functools import cached_property, lru_cache
 from itertools import product
 from math import ceil, floor, log, sqrt
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from streamsal.image.parts import AREA, parts_of
 from streamsal.image.picture import Box, Picture
 from streamsal.image.planes import grey_of, lab_of
 from streamsal.kernels.arrays import Bytes, Doubles, buffer
@@ -91,10 +91,9 @@ def crop_of(picture: Picture, content: Box, shape: tuple[int, ...], cells: Box, 
 
 def bounds(mask: NDArray[np.bool_], least_part: float) -> tuple[Doubles, Doubles]:
     """The middle and the extent of a mask, but for parts smaller than that share of its largest."""
-    parts = np.asarray(cv2.connectedComponentsWithStats(mask.view(np.uint8))[2][1:], np.float64)
-    areas = parts[:, cv2.CC_STAT_AREA]
-    parts = parts[areas >= least_part * areas.max()]
-    first, last = parts[:, :2].min(0), (parts[:, :2] + parts[:, 2:4]).max(0)
+    parts = parts_of(mask)[1]
+    parts = parts[parts[:, AREA] >= least_part * parts[:, AREA].max()]
+    first, last = parts[:, :2].min(0), parts[:, 2:4].max(0)
     return (first + last) / 2, last - first
 
 

@@ -1,9 +1,9 @@
-"""Objects' masks: cutting them from a map, and finding their runs."""
+"""Objects' masks: measuring their parts, cutting them from a map, and encoding their runs."""
 
 from numpy import uint8, uint64
 
-from streamsal.kernels.arrays import Bytes, Integers
-from streamsal.kernels.compiling import kernel
+from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers
+from streamsal.kernels.compiling import inline, kernel
 from streamsal.kernels.maths import distance
 from streamsal.kernels.vectors import (
     filled,
@@ -17,6 +17,30 @@ from streamsal.kernels.vectors import (
 )
 
 STRIP = 32
+MOST_DIGITS = 7
+"""Of an encoded run."""
+
+
+@kernel
+def measure_parts(labels: Integers, weights: Floats, parts: Doubles) -> None:
+    """Fill a row of `parts` for each label from 1: left, top, right, bottom, area and total weight."""
+    height, width = labels.shape
+    parts[:, :2], parts[:, 2:] = height + width, 0
+    for y in range(height):
+        x = 0
+        while x < width:
+            label, first, weight = labels[y, x], x, 0.0
+            while x < width and labels[y, uint64(x)] == label:
+                weight, x = weight + weights[y, uint64(x)], x + 1
+            if label:
+                part = parts[label - 1]
+                part[0], part[1], part[2], part[3] = (
+                    min(part[0], first),
+                    min(part[1], y),
+                    max(part[2], x),
+                    y + 1,
+                )
+                part[4], part[5] = part[4] + x - first, part[5] + weight
 
 
 @kernel
@@ -78,3 +102,27 @@ def list_changes(mask: Bytes, pitch: int, places: Integers) -> int:
                     places[min(count, len(places) - 1)] = column * pitch + y
                     count += 1
     return count
+
+
+@inline
+def _write_signed(number: int, text: Bytes, length: int) -> int:
+    """In digits of five bits, lowest first. A sixth bit says that another follows. Returns the new length."""
+    while not -16 <= number <= 15:
+        text[length], length, number = 48 + (number & 31 | 32), length + 1, number >> 5
+    text[length] = 48 + (number & 31)
+    return length + 1
+
+
+@kernel
+def encode_runs(changes: Integers, offset: int, pixels: int, text: Bytes) -> int:
+    """Write COCO's `text` for a mask with these sorted `changes`, plus `offset`. Returns its length."""
+    length = count = start = last = before_last = index = 0
+    while start < pixels:
+        end = changes[index] + offset if index < len(changes) else pixels
+        # A run that leaves one column at the bottom and enters the next at the top is one run.
+        if index + 1 < len(changes) and changes[index + 1] == changes[index]:
+            index += 2
+            continue
+        length = _write_signed(end - start - (before_last if count > 2 else 0), text, length)
+        before_last, last, start, count, index = last, end - start, end, count + 1, index + 1
+    return length

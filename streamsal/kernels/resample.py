@@ -9,6 +9,7 @@ from numpy import float32, int32
 
 from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.vector_type import Vector
 from streamsal.kernels.vectors import (
     LANES,
     converted,
@@ -52,6 +53,30 @@ def weigh_taps(edges: Doubles, starts: Integers, weights: Floats) -> None:
             )
 
 
+@inline
+def _store_levels(out: Bytes, x: int, sums: Vector) -> None:
+    store_first(out, x, min(max(converted(sums + 0.5, int32), 0), 255), len(out) - x)
+
+
+@inline
+def _shift_line(line: Floats, weights: Floats, out: Bytes) -> None:
+    for x in range(0, len(out), STRIP):
+        sums = filled(float32(0), STRIP)
+        for tap in range(TAPS):
+            sums += load(line, x + tap, STRIP) * weights[0, 0, tap]
+        _store_levels(out, x, sums)
+
+
+@inline
+def _resample_line(line: Floats, origin: int, starts: Integers, weights: Floats, out: Bytes) -> None:
+    for x in range(0, len(out), LANES):
+        products, offsets = filled(float32(0), STRIP), load(starts, x, LANES) - origin
+        for group in range(len(weights)):
+            products += gather(line, offsets + group * TAPS, TAPS) * load(weights, (group, x, 0), STRIP)
+        pairs = every(products, 2, 0) + every(products, 2, 1)
+        _store_levels(out, x, every(pairs, 2, 0) + every(pairs, 2, 1))
+
+
 @kernel
 def resample(
     plane: Bytes,
@@ -59,13 +84,14 @@ def resample(
     span: tuple[int, int],
     across: tuple[Integers, Floats],
     down: tuple[Integers, Floats],
+    shifted: bool,
     line: Floats,
     out: Bytes,
 ) -> None:
     """Fill `out` by the taps of `weigh_taps`. Those outside the plane's `width` and height repeat its edge.
 
     `across` has whole vectors of pixels. `span` holds their first tap and the one after their last.
-    `line` has room for those, and a `STRIP` more.
+    `line` has room for those, and a `STRIP` more. If columns are only `shifted`, all have the same weights.
     """
     (starts, weights), (row_starts, row_weights) = across, down
     origin, end = span
@@ -85,10 +111,7 @@ def resample(
             line[x - origin] = line[left - origin]
         for x in range(right, end):
             line[x - origin] = line[right - 1 - origin]
-        for x in range(0, out.shape[1], LANES):
-            products, offsets = filled(float32(0), STRIP), load(starts, x, LANES) - origin
-            for group in range(len(weights)):
-                products += gather(line, offsets + group * TAPS, TAPS) * load(weights, (group, x, 0), STRIP)
-            pairs = every(products, 2, 0) + every(products, 2, 1)
-            levels = converted(every(pairs, 2, 0) + every(pairs, 2, 1) + 0.5, int32)
-            store_first(out, (y, x), min(max(levels, 0), 255), out.shape[1] - x)
+        if shifted:
+            _shift_line(line, weights, out[y])
+        else:
+            _resample_line(line, origin, starts, weights, out[y])

@@ -8,10 +8,12 @@ import numpy as np
 from streamsal.image.drawing import YELLOW, Rendered, blurred, draw_box, side_by_side
 from streamsal.image.picture import Box, Picture, fitted_box
 from streamsal.kernels import resample
-from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers, buffer, rounded_up
+from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers, buffer, floats, rounded_up
 from streamsal.kernels.vectors import LANES
 from streamsal.sources.description import SourceFrame
 
+_UNSEEN = 0.01
+"""A shift or a squeeze of so many pixels is not worth resampling for."""
 ACROSS, DOWN = 0, 1
 
 
@@ -166,23 +168,27 @@ def beside_source(picture: Picture, framing: Framing, result: Picture) -> Pictur
 
 
 def _is_plain_cut(edges: Doubles) -> bool:
-    return bool(np.abs(edges - round(edges[0]) - np.arange(len(edges))).max() < 0.01)
+    return abs(edges[0] - round(edges[0])) < _UNSEEN and _is_unscaled(edges)
+
+
+def _is_unscaled(edges: Doubles) -> bool:
+    return bool(np.abs(edges - edges[0] - np.arange(len(edges))).max() < _UNSEEN)
 
 
 def _resample(plane: Bytes, width: int, columns: Doubles, rows: Doubles, out: Bytes) -> None:
     if _is_plain_cut(columns) and _is_plain_cut(rows):
         out[:] = plane[round(rows[0]) : round(rows[-1]), round(columns[0]) : round(columns[-1])]
         return
-    starts, weights = across = _taps(columns)
-    first, end = int(starts.min()), int(starts.max()) + len(weights) * resample.TAPS
-    resample.resample(
-        plane, width, (first, end), across, _taps(rows), buffer(end - first + resample.STRIP), out
-    )
+    shifted = _is_unscaled(columns)
+    starts, weights = across = _taps(columns[:2] if shifted else columns)
+    first = int(starts.min())
+    end = (first + out.shape[1] if shifted else int(starts.max())) + len(weights) * resample.TAPS
+    line = floats(end - first + resample.STRIP)
+    resample.resample(plane, width, (first, end), across, _taps(rows), shifted, line, out)
 
 
 def _taps(edges: Doubles) -> tuple[Integers, Floats]:
-    # A squeeze of 1% is not worth another group of taps.
-    count, groups = rounded_up(len(edges) - 1, LANES), ceil(np.diff(edges).max(initial=1) - 0.01)
+    count, groups = rounded_up(len(edges) - 1, LANES), ceil(np.diff(edges).max(initial=1) - _UNSEEN)
     taps = buffer(count, dtype=np.int32), buffer(groups, count, resample.TAPS)
     resample.weigh_taps(edges, *taps)
     return taps

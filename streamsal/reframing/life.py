@@ -47,6 +47,6 @@ class Snapshot:
         size = np.array(self._content[2:])
         extent = np.clip(sides(edges) * _SURROUNDINGS * size, 1, size).astype(int)
         corner = np.clip(middles(edges) * size - extent / 2, 0, size - extent).astype(int) + self._content[:2]
-        plane = picture.views(Box(*corner.tolist(), *extent.tolist()))[picture.encoding is Encoding.BGR]
-        patch = cv2.resize(plane, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA).astype(np.float32)
+        planes = picture.scaled((_SIDE, _SIDE), Box(*corner.tolist(), *extent.tolist()))
+        patch = planes[int(picture.encoding is Encoding.BGR)].astype(np.float32)
         return cast(Floats, cv2.GaussianBlur(patch, (0, 0), 1))

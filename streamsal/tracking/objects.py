@@ -16,6 +16,7 @@ from streamsal.tracking.rle import run_length_encoding
 
 _REACH = 2
 """Cells by which an object's full-size edge may lie outside its cells."""
+_SURROUNDINGS = np.ones((2 * _REACH + 1,) * 2, np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,8 +74,8 @@ class Sightings:
     level: int
 
     def objects(self, saliency: Bytes) -> list[TrackedObject]:
-        grown = cv2.dilate(self.labels, np.ones((2 * _REACH + 1,) * 2, np.uint8))
-        territories = np.where(self.labels > 0, self.labels, grown)
+        territories = cast(Bytes, cv2.dilate(self.labels, _SURROUNDINGS))
+        cv2.copyTo(self.labels, self.labels, territories)
         objects = (self._cut(sighting, territories, saliency) for sighting in self.found)
         return sorted((one for one in objects if one), key=lambda one: -one.score)
 

@@ -3,10 +3,8 @@
 from math import hypot
 from typing import NamedTuple
 
-import cv2
-import numpy as np
-
 from streamsal.analysis.enlarge import Estimate
+from streamsal.image.parts import AREA, parts_of
 from streamsal.kernels.arrays import Integers
 
 _MOST_REGIONS = 48
@@ -59,12 +57,8 @@ class Region(NamedTuple):
 
 def regions_of(estimate: Estimate, level: int, smallest: float) -> tuple[Integers, list[Region]]:
     """The connected parts of the map at or above `level`, largest first."""
-    bright = (estimate.coarse >= (level - 0.5) / 255).view(np.uint8)
-    _, parts, boxes, _ = cv2.connectedComponentsWithStats(bright)
-    masses = np.bincount(np.asarray(parts, np.int32).reshape(-1), estimate.coarse.reshape(-1))
+    labels, parts = parts_of(estimate.coarse >= (level - 0.5) / 255, estimate.coarse)
     regions = [
-        Region((label,), x, y, x + width, y + height, area, float(masses[label]))
-        for label, (x, y, width, height, area) in enumerate(boxes.tolist())
-        if label and area >= smallest
+        Region((label,), *part) for label, part in enumerate(parts.tolist(), 1) if part[AREA] >= smallest
     ]
-    return np.asarray(parts, np.int32), sorted(regions, key=lambda region: -region.area)[:_MOST_REGIONS]
+    return labels, sorted(regions, key=lambda region: -region.area)[:_MOST_REGIONS]

@@ -10,6 +10,7 @@ from naive import blotchy, grid_sides, seeds
 
 from streamsal.analysis import enlarge
 from streamsal.analysis.subject.curves import Ramp
+from streamsal.image.parts import parts_of
 from streamsal.image.picture import Box, Encoding, Picture
 from streamsal.image.planes import grey_of, lab_of, packed, scale_plane
 from streamsal.kernels import masks, paint, scaling
@@ -120,12 +121,14 @@ def test_resampling_lands_on_fractions_of_a_pixel(start, step):
     assert out[:, 3] == pytest.approx(12 * (start + step * (np.arange(10) + 0.5) - 0.5), abs=0.7)
 
 
-@given(seeds, st.integers(1, 12), st.integers(1, 30), st.floats(0.2, 4))
-def test_resampling(seed, height, width, widest):
+@given(seeds, st.integers(1, 12), st.integers(1, 40), st.floats(0.2, 4), st.booleans())
+def test_resampling(seed, height, width, widest, shifted):
     random = np.random.default_rng(seed)
     plane, out = random.integers(0, 256, (20, 50), np.uint8), np.zeros((height, width), np.uint8)
     rows = np.minimum(random.uniform(0.1, widest, height + 1).cumsum(), 20)
     columns = np.minimum(random.uniform(0.1, widest, width + 1).cumsum(), 45)
+    if shifted:
+        columns = random.uniform(0, 45 - width) + np.arange(width + 1)
     _resample(plane, 45, columns, rows, out)
     expected = naive.resampled_rows(naive.resampled_rows(plane[:, :45], rows).T, columns).T
     assert out == pytest.approx(np.clip(expected, 0, 255), abs=0.8)
@@ -185,3 +188,13 @@ def test_tone_mapping(luma, blue, red, transfer):
     tone_map(planes, tables, curve, (floats(4, 3), floats(4, 3)), out.planes)
     for plane, value in zip(out.planes, naive.tone_mapped((luma, blue, red), tables, *curve), strict=True):
         assert plane == pytest.approx(np.full(plane.shape, value), abs=3)
+
+
+@given(seeds, sides, st.integers(1, 40), st.sampled_from([0, 0.2, 0.6, 1]))
+def test_parts_are_measured_as_opencv_measures_them(seed, height, width, density):
+    weights = np.random.default_rng(seed).random((height, width), np.float32)
+    labels, parts = parts_of(weights < density, weights)
+    _, expected, stats, _ = cv2.connectedComponentsWithStats(np.uint8(weights < density))
+    stats[:, 2:4] += stats[:, :2]
+    assert np.array_equal(labels, expected)
+    assert parts == pytest.approx(np.c_[stats, np.bincount(expected.ravel(), weights.ravel())][1:])

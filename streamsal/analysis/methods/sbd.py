@@ -17,7 +17,7 @@ from streamsal.kernels.arrays import Bytes, Floats, Integers, floats, rounded_up
 from streamsal.kernels.vectors import RUN
 from streamsal.pipeline.timing import lap
 
-_STRIDES = 2, 1, 1
+_STRIDES = 2, 2, 1
 """Rows to a row of patches, at a quarter, an eighth and a sixteenth of the working size."""
 _PRIOR_BLUR = 4
 """In cells."""
