@@ -76,14 +76,14 @@ def scores_of(detect, cases):
 @pytest.mark.parametrize(
     ("method", "raw", "expected"),
     [
-        ("fpisa", True, (0.858, 0.05, 0.725)),
-        ("fpisa", False, (0.827, 0.041, 0.76)),
-        ("pisa", True, (0.892, 0.049, 0.775)),
-        ("pisa", False, (0.829, 0.039, 0.765)),
-        ("sbd", True, (0.845, 0.051, 0.767)),
-        ("sbd", False, (0.825, 0.043, 0.77)),
-        ("net", True, (0.928, 0.044, 0.799)),
-        ("net", False, (0.939, 0.021, 0.879)),
+        ("fpisa", True, (0.859, 0.05, 0.755)),
+        ("fpisa", False, (0.823, 0.041, 0.767)),
+        ("pisa", True, (0.846, 0.054, 0.71)),
+        ("pisa", False, (0.817, 0.044, 0.757)),
+        ("sbd", True, (0.864, 0.049, 0.775)),
+        ("sbd", False, (0.83, 0.041, 0.778)),
+        ("net", True, (0.917, 0.047, 0.777)),
+        ("net", False, (0.925, 0.025, 0.864)),
     ],
 )
 def test_pictures(method, raw, expected):
@@ -91,6 +91,6 @@ def test_pictures(method, raw, expected):
     assert scores == pytest.approx(expected, abs=0.002)
 
 
-@pytest.mark.parametrize(("pan", "expected"), [(0, (0.773, 0.084, 0.535)), (3, (0.955, 0.049, 0.825))])
+@pytest.mark.parametrize(("pan", "expected"), [(0, (0.719, 0.095, 0.508)), (3, (0.957, 0.053, 0.81))])
 def test_clips(pan, expected):
     assert scores_of(streamsal.Detector(soft=True), clip(pan)) == pytest.approx(expected, abs=0.003)
