@@ -12,8 +12,8 @@ class FollowSettings:
     shrinking_seconds: float = 0.6
     """The crop closes in this slowly, so that a part that was missed can come back."""
 
-    flow_passes: tuple[int, int, int] = (0, 2, 2)
-    """Flow on half of the grid takes a third of the time, and costs under .01 of J."""
+    flow_passes: tuple[int, int, int] = (1, 2, 2)
+    """As in `Steadying`."""
 
     network_weight: float = 0.45
     likeness_weight: float = 7.0

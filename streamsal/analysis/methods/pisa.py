@@ -16,7 +16,7 @@ from streamsal.kernels.contrast import MOST_CLUSTERS
 from streamsal.pipeline.timing import lap
 
 _RANK_CUT = 30
-_SIGMOID = 0.47, 10.0
+_SIGMOID = 0.48, 10.0
 """Its middle and its slope."""
 _FINEST_STEPS = 4096
 _SHORTEST_SIDE = 6
@@ -74,12 +74,12 @@ class _Settings:
 class Pisa(_Settings):
     """PISA, which clusters the working picture and picks one of `levels` for each pixel."""
 
-    tolerance: int = 60
+    tolerance: int = 50
     colour_arm: int = 15
     smoothing_arm: int = 31
     structure_radius: int = 14
     centre_falloff: float = 0.007
-    border_strength: float = 80
+    border_strength: float = 62
     border_width: int = 15
     cluster_divisors: tuple[int, int] = (1, 1)
     most_clusters: int = 64
