@@ -26,6 +26,8 @@ WHOLE_OUTLINE_VIEWS = ("cutout", "blur")
 MOST_PIXELS = 250_000_000
 """The largest frame: above 16K video and 200-megapixel pictures, and just within FFmpeg's reach."""
 TOO_LARGE = f"larger than the limit of {MOST_PIXELS // 10**6} megapixels"
+TIME_TOLERANCE = Fraction(1, 10_000)
+"""A time given in decimals may miss a frame's by this much and still mean that frame."""
 MOST_FOLLOWED = 200
 """Each followed thing has a label of eight bits."""
 MOST_ZOOM = 10
@@ -272,6 +274,10 @@ class AnnotationSettings:
         require(self.min_area >= 0, "The smallest area cannot be negative.")
         require(0 <= self.min_score <= 1, "The lowest score must be from 0 to 1.")
         require(is_count(self.every), "--every must be a whole number, at least 1.")
+
+    @property
+    def dataset_format(self) -> str:
+        return self.format or "yolo"
 
     @property
     def level(self) -> int:

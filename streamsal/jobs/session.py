@@ -56,7 +56,7 @@ class Session:
         page = self._parts.enter_context(closing(PageServer(host, port, self.report)))
         self.report.tell(f"Page: {page.address}")
         self.report.tell(f"Bare picture: {page.address}picture")
-        if host in ("0.0.0.0", "::"):
+        if page.guessed_its_name:
             self.report.tell("If another device does not know that host name, use this machine's IP address.")
         return page
 

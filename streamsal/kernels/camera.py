@@ -8,6 +8,7 @@ from numpy import float32
 
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, store
 from streamsal.kernels.maths import HUGE, distance, logarithm, ramp, ranked, two_to_the
 from streamsal.kernels.ridge import mix_products, solve
 from streamsal.kernels.vector_type import Vector
@@ -19,9 +20,7 @@ from streamsal.kernels.vectors import (
     filled,
     greatest,
     least,
-    load,
     root,
-    store,
     total,
     where,
 )

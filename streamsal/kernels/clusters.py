@@ -12,6 +12,7 @@ from numpy import float32, int16, int32, uint64
 from streamsal.kernels.arrays import Bytes, Floats, Integers, Shorts
 from streamsal.kernels.compiling import inline, kernel
 from streamsal.kernels.crosses import BINS
+from streamsal.kernels.loads import load, store
 from streamsal.kernels.vector_type import Vector
 from streamsal.kernels.vectors import (
     converted,
@@ -19,10 +20,8 @@ from streamsal.kernels.vectors import (
     filled,
     greatest,
     least,
-    load,
     pair_products,
     root,
-    store,
     total,
     viewed,
 )

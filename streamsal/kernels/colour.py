@@ -4,9 +4,10 @@ from numpy import float32
 
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, load_padded, store, store_first
 from streamsal.kernels.maths import fitted_quartic, quartic
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import RUN, converted, load, load_padded, root, store, store_first, where
+from streamsal.kernels.vectors import RUN, converted, root, where
 
 _GAMMA = fitted_quartic(lambda value: value**0.4, 0.09, 1)
 _CUBE_ROOT = fitted_quartic(lambda fourth_root: fourth_root ** (4 / 3), 0.3, 1)

@@ -5,9 +5,10 @@ from numpy import float32
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.clusters import FIRST_BIN
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, store
 from streamsal.kernels.maths import HUGE, LOG2_E, ranked, stretching, two_to_the
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import filled, greatest, least, load, store, total, where
+from streamsal.kernels.vectors import filled, greatest, least, total, where
 
 MOST_CLUSTERS = 64
 SIZE, RADIUS, BORDER = range(3)

@@ -9,19 +9,9 @@ from numpy import float32, int32, uint8, uint16, uint32, uint64
 
 from streamsal.kernels.arrays import Bytes, Floats, Halves, Shorts, Words
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, store
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import (
-    LANES,
-    converted,
-    counting,
-    every,
-    filled,
-    lanes_where,
-    load,
-    store,
-    viewed,
-    where,
-)
+from streamsal.kernels.vectors import LANES, converted, counting, every, filled, lanes_where, viewed, where
 
 LEFT, RIGHT, UP, DOWN = range(4)
 BINS = 16

@@ -4,8 +4,9 @@ from numpy import float32
 
 from streamsal.kernels.arrays import Floats
 from streamsal.kernels.compiling import kernel
+from streamsal.kernels.loads import load, store
 from streamsal.kernels.maths import logarithm, ramp, sigmoid, two_to_the
-from streamsal.kernels.vectors import RUN, filled, load, store, total
+from streamsal.kernels.vectors import RUN, filled, total
 
 
 @kernel

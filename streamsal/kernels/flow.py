@@ -8,9 +8,10 @@ from numpy import float32
 
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, store
 from streamsal.kernels.maths import distance
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import LANES, RUN, every, filled, load, store, total
+from streamsal.kernels.vectors import LANES, RUN, every, filled, total
 
 LEVELS = 3
 PATCH, STRIDE = LANES, 4

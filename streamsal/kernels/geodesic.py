@@ -8,8 +8,9 @@ from numpy import float32, int32, uint8
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
 from streamsal.kernels.grids import transpose
+from streamsal.kernels.loads import load, load_padded, store
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import LANES, RUN, converted, load, load_padded, store, viewed, where
+from streamsal.kernels.vectors import LANES, RUN, converted, viewed, where
 
 _VALUES, _LOW, _HIGH = range(3)
 

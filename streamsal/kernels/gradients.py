@@ -4,20 +4,10 @@ from numpy import float32, int32, uint8, uint32
 
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, store
 from streamsal.kernels.maths import distance, extremes_and_mean, stretching
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import (
-    LANES,
-    RUN,
-    THREE_VECTORS,
-    converted,
-    every,
-    filled,
-    load,
-    root,
-    store,
-    where,
-)
+from streamsal.kernels.vectors import LANES, RUN, THREE_VECTORS, converted, every, filled, root, where
 
 ANGLE_STEPS = 128
 """Orientation codes run from 0 up to this, which itself means no gradient."""

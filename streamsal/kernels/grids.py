@@ -4,8 +4,9 @@ from numpy import float32, int32
 
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import gather, load, store
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import LANES, converted, counting, every, gather, load, shuffler, store
+from streamsal.kernels.vectors import LANES, converted, counting, every, shuffler
 
 _low_halves, _high_halves = shuffler([0, 4, 1, 5]), shuffler([2, 6, 3, 7])
 _lefts, _rights = shuffler(range(LANES - 1, 2 * LANES - 1)), shuffler(range(1, LANES + 1))

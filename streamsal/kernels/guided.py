@@ -11,20 +11,9 @@ from numpy import float32, int32, uint8, uint64
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
 from streamsal.kernels.grids import pool
+from streamsal.kernels.loads import load, load_padded, store, store_first
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import (
-    LANES,
-    converted,
-    counting,
-    filled,
-    load,
-    load_padded,
-    picked,
-    shuffler,
-    store,
-    store_first,
-    where,
-)
+from streamsal.kernels.vectors import LANES, converted, counting, filled, picked, shuffler, where
 
 MOMENTS = 13
 DARK, BRIGHT = 1, 2

@@ -4,17 +4,9 @@ from numpy import uint8, uint64
 
 from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, load_padded, store, store_first
 from streamsal.kernels.maths import distance
-from streamsal.kernels.vectors import (
-    filled,
-    lanes_where,
-    load,
-    load_padded,
-    lowest_bit,
-    store,
-    store_first,
-    where,
-)
+from streamsal.kernels.vectors import filled, lanes_where, lowest_bit, where
 
 STRIP = 32
 MOST_DIGITS = 7

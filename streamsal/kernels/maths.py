@@ -8,21 +8,9 @@ from numpy import float32, int32
 
 from streamsal.kernels.arrays import Doubles, Floats
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, load_padded, store, store_first
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import (
-    RUN,
-    converted,
-    filled,
-    greatest,
-    least,
-    load,
-    load_padded,
-    store,
-    store_first,
-    total,
-    viewed,
-    where,
-)
+from streamsal.kernels.vectors import RUN, converted, filled, greatest, least, total, viewed, where
 
 LOG2_E = log2(e)
 HUGE = 1e30

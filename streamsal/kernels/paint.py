@@ -4,17 +4,9 @@ from numpy import float32, uint8, uint16
 
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load_padded, store_first
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import (
-    RUN,
-    converted,
-    counting,
-    lanes_where,
-    load_padded,
-    store_first,
-    viewed,
-    where,
-)
+from streamsal.kernels.vectors import RUN, converted, counting, lanes_where, viewed, where
 
 _PAIRS = 2 * RUN
 

@@ -11,21 +11,10 @@ from numpy import float32, uint64
 from streamsal.kernels.arrays import Bytes, Floats, Integers
 from streamsal.kernels.colour import lab_at
 from streamsal.kernels.compiling import kernel
+from streamsal.kernels.loads import load, load_padded, store, store_first
 from streamsal.kernels.maths import extremes_and_mean, logarithm
 from streamsal.kernels.ridge import factorise, mix_products
-from streamsal.kernels.vectors import (
-    LANES,
-    RUN,
-    converted,
-    every,
-    filled,
-    load,
-    load_padded,
-    root,
-    store,
-    store_first,
-    total,
-)
+from streamsal.kernels.vectors import LANES, RUN, converted, every, filled, root, total
 
 CHANNELS = 6
 BLOCK = 64

@@ -9,18 +9,9 @@ from numpy import float32, int32
 
 from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import gather, load, load_padded, store, store_first
 from streamsal.kernels.vector_type import Vector
-from streamsal.kernels.vectors import (
-    LANES,
-    converted,
-    every,
-    filled,
-    gather,
-    load,
-    load_padded,
-    store,
-    store_first,
-)
+from streamsal.kernels.vectors import LANES, converted, every, filled
 
 TAPS = 4
 """Taps come in groups of this many."""

@@ -5,7 +5,8 @@ from numpy import float32
 
 from streamsal.kernels.arrays import Floats
 from streamsal.kernels.compiling import inline, kernel
-from streamsal.kernels.vectors import RUN, counting, filled, load, load_padded, total, where
+from streamsal.kernels.loads import load, load_padded
+from streamsal.kernels.vectors import RUN, counting, filled, total, where
 
 
 @inline

@@ -4,6 +4,7 @@ from numpy import float32, int32, uint8, uint16
 
 from streamsal.kernels.arrays import Bytes, Halves, Integers
 from streamsal.kernels.compiling import inline, kernel
+from streamsal.kernels.loads import load, load_padded, store, store_first
 from streamsal.kernels.vectors import (
     LANES,
     RUN,
@@ -11,12 +12,8 @@ from streamsal.kernels.vectors import (
     converted,
     every,
     filled,
-    load,
-    load_padded,
     picked,
     shuffler,
-    store,
-    store_first,
     viewed,
 )
 

@@ -5,8 +5,9 @@ from numpy import float32, int32, uint64
 
 from streamsal.kernels.arrays import Bytes, Floats, Integers
 from streamsal.kernels.compiling import kernel
+from streamsal.kernels.loads import gather, load, store
 from streamsal.kernels.maths import LOG2_E, distance, extremes_and_mean, fitted_quartic, quartic, two_to_the
-from streamsal.kernels.vectors import RUN, converted, filled, gather, greatest, load, store, total, viewed
+from streamsal.kernels.vectors import RUN, converted, filled, greatest, total, viewed
 
 DIMENSIONS = 10
 """Two for each Lab channel, then two for each coordinate."""

@@ -5,18 +5,22 @@ SSE, AVX and NEON. A plain number beside a vector takes the type of its lanes.
 """
 
 import operator
+from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core.datamodel.models import PrimitiveModel
-from numba.extending import lower_builtin, register_model, type_callable
+from numba.core.errors import TypingError
+from numba.extending import intrinsic, lower_builtin, register_model, type_callable
 
 type Vector = Any
 """For annotations. A vector exists only inside kernels, where it takes operators, `min` and `max`."""
 
 _FLOAT_FLAGS = ("nnan", "nsz", "contract")
 """Without LLVM's other liberties, a quotient or a root is exact on every processor."""
+
+OFFSET = ir.IntType(64)
 
 
 class VectorType(types.Type):
@@ -109,3 +113,29 @@ def _teach_numba(operation: Any) -> None:
 
 for _operation in (*_INSTRUCTIONS, *_IN_PLACE, *_COMPARISONS, *_EXTREMES):
     _teach_numba(_operation)
+
+
+def primitive(typer: Callable[..., Any]) -> Any:
+    """`typer` takes its arguments' types, and returns the result's type and a function that emits code."""
+    return intrinsic(prefer_literal=True)(typer)
+
+
+def constant_of(kind: Any) -> int:
+    if not isinstance(kind, types.IntegerLiteral):
+        raise TypingError("A number of lanes must be a constant.")
+    return int(kind.literal_value)
+
+
+def convert(context: Any, builder: Any, value: Any, given: VectorType, dtype: Any) -> Any:
+    """As C does it. Floats and integers meet at 32 bits, where processors have an instruction."""
+    old, target = given.dtype, context.get_value_type(VectorType(dtype, given.lanes))
+    if old == dtype:
+        return value
+    if isinstance(dtype, types.Float):
+        return builder.sitofp(convert(context, builder, value, given, types.int32), target)
+    if isinstance(old, types.Float):
+        whole = VectorType(types.int32, given.lanes)
+        return convert(context, builder, builder.fptosi(value, context.get_value_type(whole)), whole, dtype)
+    if dtype.bitwidth < old.bitwidth:
+        return builder.trunc(value, target)
+    return (builder.sext if old.signed else builder.zext)(value, target)

@@ -4,8 +4,9 @@ from numpy import float32, int32
 
 from streamsal.kernels.arrays import Bytes, Floats, Halves
 from streamsal.kernels.compiling import kernel
+from streamsal.kernels.loads import gather, load, store
 from streamsal.kernels.maths import LOG2_E, logarithm
-from streamsal.kernels.vectors import LANES, RUN, converted, every, gather, load, store
+from streamsal.kernels.vectors import LANES, RUN, converted, every
 
 
 @kernel

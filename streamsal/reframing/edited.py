@@ -13,12 +13,11 @@ from streamsal.kernels.arrays import Doubles
 from streamsal.reframing.framing import Framing
 from streamsal.reframing.path_file import Keyframes, read_keyframes
 from streamsal.reframing.survey import SurveyedShot
-from streamsal.settings import ReadSettings
+from streamsal.settings import TIME_TOLERANCE, ReadSettings
 from streamsal.sources.description import SourceInfo
 
 _REACH = 60
 """Seconds. When only a part is rendered, keyframes that are further outside it are left out."""
-_TOLERANCE = 1e-4
 
 
 class EditedPath:
@@ -129,7 +128,7 @@ class EditedPath:
         beyond = (keys["time"][by_time] - np.clip(keys["time"][by_time], times[0], times[-1])) * float(
             self._source.rate
         )
-        showing = np.maximum(np.searchsorted(times, keys["time"][by_time] + _TOLERANCE) - 1, 0)
+        showing = np.maximum(np.searchsorted(times, keys["time"][by_time] + float(TIME_TOLERANCE)) - 1, 0)
         keys["frame"][by_time] = numbers[showing] + np.trunc(beyond)
         by_shot = np.isnan(keys["frame"])
         keys["frame"][by_shot] = np.r_[firsts, np.inf][

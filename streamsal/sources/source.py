@@ -15,8 +15,6 @@ from streamsal.sources.ffmpeg.decoding import valid_text
 from streamsal.sources.normalise import Normaliser
 
 DEFAULT_RATE = Fraction(25)
-TIME_TOLERANCE = Fraction(1, 10_000)
-"""A time given in decimals may miss a frame's by this much and still mean that frame."""
 
 
 class Source(ABC):

@@ -2,10 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import count
-from math import inf, sqrt
-from statistics import median
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -21,53 +20,17 @@ from streamsal.tracking.frame import Frame
 from streamsal.tracking.objects import Sighting, Sightings
 from streamsal.tracking.regions import Region, regions_of
 from streamsal.tracking.scores import score_of, second_opinion
+from streamsal.tracking.track import Track
 
 _FRAMES_TO_CONFIRM = 3
 _LOST_SECONDS = 1.0
 _SCORE_SECONDS = 0.2
-_VELOCITY_SECONDS = 0.2
 _PART_GAP = 0.3
 """Parts of one object lie within this share of its size of each other."""
 _SMALLEST_PART = 0.1
 """Of the smallest object. Anything less is a speck."""
 _OPINION_SECONDS, _LEAST_SHARE = 0.25, 0.15
 """How often the network is asked about an object, and the share of the map below which it is not."""
-
-
-@dataclass(eq=False)
-class _Track:
-    region: Region
-    seen: float
-    score: float = 0.0
-    velocity: tuple[float, float] = (0.0, 0.0)
-    frames: int = 1
-    id: int = 0
-    """0 until the track has lasted long enough to be an object."""
-    opinion: float = 0.0
-    asked: float = -inf
-    """When the network last gave its `opinion`."""
-
-    def expected(self, time: float) -> Region:
-        return self.region.shifted(*(speed * (time - self.seen) for speed in self.velocity))
-
-    def affinity(self, region: Region, time: float) -> float:
-        """Above 0 if `region` may be this object: overlap, or failing that nearness and like size."""
-        expected = self.expected(time)
-        shared = expected.shared_area(region)
-        likeness = min(expected.area, region.area) / max(expected.area, region.area)
-        nearness = max(1 - expected.gap(region) / sqrt(expected.box_area), 0)
-        if not shared and likeness < 0.25:
-            return 0
-        return shared / (expected.box_area + region.box_area - shared) + 0.2 * nearness * likeness
-
-    def update(self, region: Region, time: float) -> None:
-        elapsed, old = max(time - self.seen, 1e-3), self.region
-        # Edges that agree are movement. One edge alone is a part coming or going.
-        across = median([region.left - old.left, region.right - old.right, 0]) / elapsed
-        down = median([region.top - old.top, region.bottom - old.bottom, 0]) / elapsed
-        rate, (x, y) = max(uptake(elapsed, _VELOCITY_SECONDS), 1 / self.frames), self.velocity
-        self.velocity = x + rate * (across - x), y + rate * (down - y)
-        self.region, self.seen, self.frames = region, time, self.frames + 1
 
 
 class _Identity(NamedTuple):
@@ -81,14 +44,14 @@ class _Seen(NamedTuple):
 
     estimate: Estimate
     labels: Bytes
-    tracks: list[tuple[_Track | _Identity, float]]
+    tracks: list[tuple[Track | _Identity, float]]
 
 
 class Tracker:
     def __init__(self, settings: AnnotationSettings, reserved: int = 0) -> None:
         """The first `reserved` identities are kept for the followed things of those numbers."""
         self._settings, self._reserved = settings, reserved
-        self._tracks: list[_Track] = []
+        self._tracks: list[Track] = []
         self._followed: dict[int, _Identity] = {}
         self._ids = count(reserved + 1)
         self._previous, self._frames_of_shot = 0.0, 0
@@ -162,7 +125,7 @@ class Tracker:
         newcomers = [region for region in newcomers if region.area >= smallest]
         for track, region in matched.items():
             track.update(region, time)
-        present = [*matched, *(_Track(region, time) for region in newcomers)]
+        present = [*matched, *(Track(region, time) for region in newcomers)]
         self._tracks = present + [track for track in self._tracks if track.id and track not in matched]
         label_of_part = np.zeros(parts.max() + 1, np.uint8)
         for label, track in enumerate(present, 1):
@@ -195,14 +158,14 @@ class Tracker:
         pixels = area if area >= 1 else area * picture.width * picture.height
         return pixels * estimate.coarse.size / (content.width * content.height)
 
-    def _match(self, regions: list[Region], time: float) -> tuple[dict[_Track, Region], list[Region]]:
+    def _match(self, regions: list[Region], time: float) -> tuple[dict[Track, Region], list[Region]]:
         """Pair tracks with regions, best first. What is left over is a part of one, or new."""
         pairs = [
             (track.affinity(region, time) * (0.5 + track.score), track, region)
             for track in self._tracks
             for region in regions
         ]
-        matched: dict[_Track, Region] = {}
+        matched: dict[Track, Region] = {}
         left = list(regions)
         for affinity, track, region in sorted(pairs, key=lambda pair: -pair[0]):
             if affinity > 0 and track not in matched and region in left:

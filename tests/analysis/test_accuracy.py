@@ -76,10 +76,10 @@ def scores_of(detect, cases):
 @pytest.mark.parametrize(
     ("method", "raw", "expected"),
     [
-        ("fpisa", True, (0.859, 0.05, 0.755)),
-        ("fpisa", False, (0.823, 0.041, 0.767)),
-        ("pisa", True, (0.846, 0.054, 0.71)),
-        ("pisa", False, (0.817, 0.044, 0.757)),
+        ("fpisa", True, (0.859, 0.05, 0.751)),
+        ("fpisa", False, (0.825, 0.04, 0.768)),
+        ("pisa", True, (0.848, 0.055, 0.719)),
+        ("pisa", False, (0.814, 0.045, 0.75)),
         ("sbd", True, (0.864, 0.049, 0.775)),
         ("sbd", False, (0.83, 0.041, 0.778)),
         ("net", True, (0.917, 0.047, 0.777)),
@@ -91,6 +91,6 @@ def test_pictures(method, raw, expected):
     assert scores == pytest.approx(expected, abs=0.002)
 
 
-@pytest.mark.parametrize(("pan", "expected"), [(0, (0.719, 0.095, 0.508)), (3, (0.957, 0.053, 0.81))])
+@pytest.mark.parametrize(("pan", "expected"), [(0, (0.72, 0.094, 0.509)), (3, (0.957, 0.053, 0.811))])
 def test_clips(pan, expected):
     assert scores_of(streamsal.Detector(soft=True), clip(pan)) == pytest.approx(expected, abs=0.003)

@@ -13,7 +13,8 @@ from streamsal.analysis.subject.curves import logistic, ramp
 from streamsal.kernels import arrays, maths
 from streamsal.kernels.arrays import buffer, floats
 from streamsal.kernels.compiling import kernel
-from streamsal.kernels.vectors import RUN, load, load_padded, store, store_first
+from streamsal.kernels.loads import load, load_padded, store, store_first
+from streamsal.kernels.vectors import RUN
 
 
 @kernel

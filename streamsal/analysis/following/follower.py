@@ -9,10 +9,7 @@ from streamsal.analysis.following.group import Followed, Group
 from streamsal.analysis.following.looking import Scene
 from streamsal.analysis.following.settings import FollowSettings
 from streamsal.image.shots import Shot
-from streamsal.settings import Place
-
-_TOLERANCE = 1e-4
-"""A time given in decimals may miss a frame's by this much and still mean that frame."""
+from streamsal.settings import TIME_TOLERANCE, Place
 
 
 class Click(NamedTuple):
@@ -97,7 +94,9 @@ class Follower:
 
     def take_due(self, until: float) -> dict[int, Place]:
         """The places of a frame that shows `until` that time, by their numbers. They no longer wait."""
-        due = [number for number, place in self._waiting.items() if (place.time or -inf) < until - _TOLERANCE]
+        due = [
+            number for number, place in self._waiting.items() if (place.time or -inf) < until - TIME_TOLERANCE
+        ]
         return {number: self._waiting.pop(number) for number in due}
 
     def _begin_those_due(self, scene: Scene, until: float) -> None:

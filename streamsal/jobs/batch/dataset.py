@@ -25,7 +25,7 @@ class Dataset:
     def __init__(self, out: Path, settings: JobSettings, tasks: list[Task]) -> None:
         """Refuses, before any work, what would lose someone's file or leave a set of two formats."""
         self._out, self._label, self._overwrite = out, settings.annotation.label, settings.overwrite
-        self._format, self._tasks = settings.annotation.format or "yolo", tasks
+        self._format, self._tasks = settings.annotation.dataset_format, tasks
         self._description = out / ("coco.json" if self._format == "coco" else "data.yaml")
         self._record = out / RECORDS / "dataset.json"
         self._load()

@@ -20,7 +20,7 @@ def shaping_settings(task: Task, product: str) -> dict[str, Any]:
     parts += ["annotation"] if "view" in parts and settings.view.boxes else []
     chosen = [getattr(settings, part) for part in parts]
     values = {one.name: getattr(part, one.name) for part in chosen for one in fields(part)}
-    formats = {"annotations": task.format, "dataset": settings.annotation.format or "yolo"}
+    formats = {"annotations": task.format, "dataset": settings.annotation.dataset_format}
     if product == "dataset":  # Only the set's description holds the label.
         del values["label"]
     return _stored(values | {"threads": None, "format": formats.get(product)})

@@ -9,10 +9,10 @@ from itertools import chain
 
 from streamsal.errors import SourceError
 from streamsal.pipeline.report import Status
-from streamsal.settings import TOO_LARGE, ReadSettings
+from streamsal.settings import TIME_TOLERANCE, TOO_LARGE, ReadSettings
 from streamsal.sources.description import Ending, SidePacket, SourceFrame
 from streamsal.sources.ffmpeg.decoding import Decoded
-from streamsal.sources.source import TIME_TOLERANCE, Source
+from streamsal.sources.source import Source
 
 _NOTICEABLE = Fraction(1, 10)
 """A part begins and ends between frames, unless that would miss the time asked for by more than this."""

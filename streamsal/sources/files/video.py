@@ -14,7 +14,7 @@ from av.container import InputContainer
 from av.format import Flags
 
 from streamsal.errors import SourceError
-from streamsal.settings import ReadSettings
+from streamsal.settings import TIME_TOLERANCE, ReadSettings
 from streamsal.sources.description import SidePacket, Sound
 from streamsal.sources.ffmpeg.decoding import (
     Decoded,
@@ -37,7 +37,7 @@ from streamsal.sources.files.rates import is_steady, usual_rate
 from streamsal.sources.files.seeking import frames_between, skip_ahead
 from streamsal.sources.files.tags import chapters_of, tags_of
 from streamsal.sources.files.timeline import RisingTimes, SharedClock
-from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, side_stream
+from streamsal.sources.source import DEFAULT_RATE, side_stream
 
 _INTERLEAVING = 5
 """Seconds by which a container may store audio behind its video."""

@@ -16,14 +16,14 @@ from streamsal.pipeline.channel import Channel, start_sender
 from streamsal.pipeline.pump import GRACE_SECONDS
 from streamsal.pipeline.report import Status
 from streamsal.pipeline.stopping import check
-from streamsal.settings import ReadSettings
+from streamsal.settings import TIME_TOLERANCE, ReadSettings
 from streamsal.sources.description import Ending, SourceFrame
 from streamsal.sources.ffmpeg.decoding import Decoded, pixel_aspect
 from streamsal.sources.ffmpeg.opened import Opened
 from streamsal.sources.live.clock import LARGEST_DRIFT, TICK, LiveClock
 from streamsal.sources.live.connection import Connection
 from streamsal.sources.live.sound import LiveSound
-from streamsal.sources.source import DEFAULT_RATE, TIME_TOLERANCE, Source, side_stream
+from streamsal.sources.source import DEFAULT_RATE, Source, side_stream
 
 Connect = Callable[[], Opened]
 

@@ -18,6 +18,7 @@ from streamsal.sinks.preview.player import Player
 from streamsal.sinks.preview.web.broadcast import Shown
 from streamsal.sinks.preview.web.site import Site
 
+_EVERY_ADDRESS = "0.0.0.0", "::"
 _FAREWELL_SECONDS = 0.5
 _IDLE_SECONDS = 15
 _SEND_BUFFER = 256 * 1024
@@ -30,7 +31,7 @@ class PageServer:
     def __init__(self, host: str, port: int, report: Report) -> None:
         self._served, self._site = report.served, Site(report)
         self._shown: Rendered | None = None
-        self._listener = _listening(host, port)
+        self._listener, self.guessed_its_name = _listening(host, port), host in _EVERY_ADDRESS
         self.address = f"http://{_reachable(host)}:{self._listener.getsockname()[1]}/{self._site.key}/"
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._run, name="streamsal-page", daemon=True)
@@ -87,4 +88,4 @@ def _listening(host: str, port: int) -> socket.socket:
 
 def _reachable(host: str) -> str:
     """As a browser takes it."""
-    return socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+    return socket.gethostname() if host in _EVERY_ADDRESS else f"[{host}]" if ":" in host else host
