@@ -83,7 +83,8 @@ def main():
         for name, size in {"400 × 300": (400, 300), **SIZES}.items():
             frames = list(images(options.footage, size, 100 if size[0] < 1000 else 40))
             works = [partial(milliseconds, streamsal.Detector(**case), frames) for case in CASES.values()]
-            row(name, *beside(peer, frames, works, options.rounds))
+            # The smallest size gives the headline figures, and is quick.
+            row(name, *beside(peer, frames, works, options.rounds * (6 if size == (400, 300) else 1)))
         heading("New memory in a call at 1080p", *CASES)
         frames = list(images(options.footage, SIZES["1080p"], 40))
         row("kB", *(f"{new_kilobytes(streamsal.Detector(**case), frames):.0f}" for case in CASES.values()))

@@ -77,11 +77,11 @@ def scores_of(detect, cases):
     ("method", "raw", "expected"),
     [
         ("fpisa", True, (0.859, 0.05, 0.751)),
-        ("fpisa", False, (0.825, 0.04, 0.768)),
+        ("fpisa", False, (0.824, 0.041, 0.768)),
         ("pisa", True, (0.848, 0.055, 0.719)),
-        ("pisa", False, (0.814, 0.045, 0.75)),
+        ("pisa", False, (0.814, 0.045, 0.749)),
         ("sbd", True, (0.864, 0.049, 0.775)),
-        ("sbd", False, (0.83, 0.041, 0.778)),
+        ("sbd", False, (0.83, 0.041, 0.777)),
         ("net", True, (0.917, 0.047, 0.777)),
         ("net", False, (0.925, 0.025, 0.864)),
     ],
@@ -91,6 +91,6 @@ def test_pictures(method, raw, expected):
     assert scores == pytest.approx(expected, abs=0.002)
 
 
-@pytest.mark.parametrize(("pan", "expected"), [(0, (0.72, 0.094, 0.509)), (3, (0.957, 0.053, 0.811))])
+@pytest.mark.parametrize(("pan", "expected"), [(0, (0.719, 0.095, 0.508)), (3, (0.956, 0.053, 0.806))])
 def test_clips(pan, expected):
     assert scores_of(streamsal.Detector(soft=True), clip(pan)) == pytest.approx(expected, abs=0.003)

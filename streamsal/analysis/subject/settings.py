@@ -161,7 +161,7 @@ class SubjectSettings:
     evidence_weight: float = 7.9
     nearness_weight: float = 1.7
     belief_weight: float = 2.3
-    bias: float = 2.27
+    bias: float = 2.23
     """The log odds against a cell for which nothing speaks."""
     nearness_cells: float = 37.0
     rough: Steadying = Steadying(seconds=0.081, stale_surprise=14.0, edge=Span(0.24, 0.42), ceiling=0.495)
