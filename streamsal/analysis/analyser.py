@@ -144,7 +144,7 @@ class Analyser:
     def warm_up(self) -> None:
         """Load or compile every kernel that this analysis uses."""
         plain = copy(self)
-        plain._ignore, plain._follower = (), None
+        plain._ignore, plain._follower, plain._coarse_only = (), None, False
         plain.reset()
         picture = Picture.black(32, 24, Encoding.BT709)
         picture.planes[0][8:16, 12:20] = 200
