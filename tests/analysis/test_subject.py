@@ -47,7 +47,7 @@ def test_the_cameras_own_movement_is_not_a_subject():
 
 
 def test_a_slow_pan_over_a_bare_sky_is_not_taken_for_rest():
-    frames = streamsal.stream(SAMPLES / "saucer.mp4", max_frames=45)
+    frames = streamsal.stream(SAMPLES / "saucer.mp4", max_frames=50)
     assert [len(frame.objects) for frame in frames][-10:] == [1] * 10
 
 
