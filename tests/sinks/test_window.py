@@ -18,7 +18,8 @@ from scenes import COMMAND, disc_scene, eventually, noisy, write_video
 def desktop():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool on PATH")
-    command = "Xvfb -displayfd 1 -screen 0 800x600x24 -fbdir . -nolisten tcp -noreset"
+    # Servers that start together can choose the same free number, so each worker names its own.
+    command = f"Xvfb :{os.getpid()} -displayfd 1 -screen 0 800x600x24 -fbdir . -nolisten tcp -noreset"
     with subprocess.Popen(command.split(), stdout=subprocess.PIPE) as server:
         yield Desktop(f":{int(server.stdout.readline())}")
         server.terminate()
@@ -55,6 +56,10 @@ class Desktop:
                 )[0]
                 eventually(lambda: self.colour_at(0.75)[2] > 200 and self.colour_at(0.75)[0] < 90, 60)
                 yield process
+            except AssertionError as error:
+                windows = self.xdotool("search", "--name", "^streamsal$", "getwindowgeometry", "%@")
+                error.add_note(f"Windows: {' '.join(windows)}")
+                raise
             finally:
                 process.kill()
 
