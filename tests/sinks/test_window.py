@@ -11,6 +11,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from PIL import ImageGrab
 from scenes import COMMAND, disc_scene, eventually, noisy, write_video
 
 
@@ -19,7 +20,7 @@ def desktop():
     if not (shutil.which("Xvfb") and shutil.which("xdotool")):
         pytest.skip("needs Xvfb and xdotool on PATH")
     # Servers that start together can choose the same free number, so each worker names its own.
-    command = f"Xvfb :{os.getpid()} -displayfd 1 -screen 0 800x600x24 -fbdir . -nolisten tcp -noreset"
+    command = f"Xvfb :{os.getpid()} -displayfd 1 -screen 0 800x600x24 -nolisten tcp -noreset"
     with subprocess.Popen(command.split(), stdout=subprocess.PIPE) as server:
         yield Desktop(f":{int(server.stdout.readline())}")
         server.terminate()
@@ -35,17 +36,18 @@ class Desktop:
         ).stdout.split()
 
     def press(self, key):
-        self.xdotool("windowfocus", self.window, "key", key)
+        """At a person's pace: of the keys that come while it is busy, OpenCV's window keeps the last."""
+        self.xdotool("windowfocus", self.window, "key", key, "sleep", "0.3")
 
     def screenshot(self):
         place = dict(pair.split("=") for pair in self.xdotool("getwindowgeometry", "--shell", self.window))
         x, y, width, height = (int(place[name]) for name in ("X", "Y", "WIDTH", "HEIGHT"))
-        screen = np.fromfile("Xvfb_screen0", np.uint8)[-600 * 800 * 4 :].reshape(600, 800, 4)
-        return screen[y : y + height, x : x + width, :3]
+        screen = np.asarray(ImageGrab.grab(xdisplay=self.environment["DISPLAY"]))
+        return screen[y : y + height, x : x + width, ::-1]
 
-    def colour_at(self, x):
+    def colour_at(self, x, y=0.5):
         image = self.screenshot()
-        return image[len(image) // 2, int(x * image.shape[1])].astype(int)
+        return image[int(y * image.shape[0]), int(x * image.shape[1])].astype(int)
 
     @contextmanager
     def showing(self, command):
@@ -59,6 +61,8 @@ class Desktop:
             except AssertionError as error:
                 windows = self.xdotool("search", "--name", "^streamsal$", "getwindowgeometry", "%@")
                 error.add_note(f"Windows: {' '.join(windows)}")
+                if windows:
+                    error.add_note(f"Left and right: {self.colour_at(0.25)} {self.colour_at(0.75)}")
                 raise
             finally:
                 process.kill()
@@ -92,9 +96,9 @@ def test_keys(desktop, long_clip):
         sharp = desktop.screenshot()[30:-30]
         status = np.count_nonzero(desktop.screenshot()[:20] > 128)
         desktop.press("r")
-        desktop.press("m")
-        desktop.press("m")
         eventually(lambda: np.count_nonzero(desktop.screenshot()[:20] > 128) > status)
+        desktop.press("m")
+        desktop.press("m")
         eventually(lambda: (np.abs(desktop.screenshot()[30:-30].astype(int) - sharp) > 40).any(), 60)
         desktop.press("q")
         assert process.wait(10) == 0
@@ -103,7 +107,7 @@ def test_keys(desktop, long_clip):
 
 @pytest.mark.parametrize("paused", [False, True])
 def test_a_click_or_a_drag_follows_and_a_key_lets_go(desktop, paused):
-    image = disc_scene((0.25, 0.5), (0.75, 0.5))
+    image = disc_scene((0.25, 0.45), (0.75, 0.55))
     Path("long.ts").write_bytes(write_video("part.ts", noisy([image] * 20), rate=10).read_bytes() * 300)
 
     def marked():
@@ -113,15 +117,18 @@ def test_a_click_or_a_drag_follows_and_a_key_lets_go(desktop, paused):
         desktop.xdotool("mousemove", "--window", desktop.window, str(x), str(y), *action)
 
     with desktop.showing([*COMMAND, "run", "long.ts", "--show"]):
-        for key in ["v", "f", *["space"] * paused]:
-            desktop.press(key)
+        desktop.press("v")
         eventually(lambda: marked() == [True, True])
+        desktop.press("f")
+        eventually(lambda: desktop.colour_at(0.75, 0.35).min() > 200)  # The higher disc changes sides.
+        if paused:
+            desktop.press("space")
         mouse(480, 180, "click", "1")
         eventually(lambda: marked() == [False, True])
         desktop.press("x")
         eventually(lambda: marked() == [True, True])
-        mouse(100, 120, "mousedown", "1")
-        mouse(220, 240, "mouseup", "1")
+        mouse(100, 140, "mousedown", "1")
+        mouse(220, 260, "mouseup", "1")
         eventually(lambda: marked() == [True, False])
 
 

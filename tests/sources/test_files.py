@@ -213,7 +213,8 @@ def test_exif_orientation(suffix, orientation):
     exif = Image.Exif()
     exif[0x112] = orientation
     Image.fromarray(disc_scene(PLACE)[..., ::-1]).save(f"in.{suffix}", exif=exif, quality=95)
-    shown = np.asarray(ImageOps.exif_transpose(Image.open(f"in.{suffix}")))[..., ::-1]
+    with Image.open(f"in.{suffix}") as saved:
+        shown = np.asarray(ImageOps.exif_transpose(saved))[..., ::-1]
     [frame] = frames_of(f"in.{suffix}")
     assert frame.image.shape == shown.shape
     assert np.abs(frame.image.astype(int) - shown).mean() < 2
