@@ -18,10 +18,11 @@ from streamsal.image.bars import content_of
 from streamsal.image.picture import Picture
 from streamsal.image.shots import Shot, ShotWatcher
 from streamsal.kernels.arrays import Bytes, buffer
+from streamsal.limits import MOST_PIXELS
 from streamsal.options import table
 from streamsal.options.convert import job_settings, listing_keywords
 from streamsal.options.parsing import Places, parse_places
-from streamsal.settings import MOST_PIXELS, AnalysisSettings
+from streamsal.settings import AnalysisSettings
 from streamsal.tracking.objects import Sightings, TrackedObject
 from streamsal.tracking.tracker import Tracker
 

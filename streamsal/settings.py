@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 from streamsal.errors import require, require_choice
+from streamsal.formats import DATASET_FORMATS, YOLO_FORMATS
+from streamsal.limits import MOST_FOLLOWED, MOST_THREADS, MOST_ZOOM
 
 if TYPE_CHECKING:
     from streamsal.analysis.methods import Method
@@ -20,78 +22,8 @@ FeatureName = Literal["follow", "blur", "stack", "page"]
 ModeName = Literal["crop", "pad", "warp", "stack", "auto"]
 Transport = Literal["tcp", "udp"]
 
-WHOLE_OUTLINE_VIEWS = ("cutout", "blur")
-"""These are useless with only a part of the subject, so they take `net` unless a method is named."""
-
-MOST_PIXELS = 250_000_000
-"""The largest frame: above 16K video and 200-megapixel pictures, and just within FFmpeg's reach."""
-TOO_LARGE = f"larger than the limit of {MOST_PIXELS // 10**6} megapixels"
-TIME_TOLERANCE = Fraction(1, 10_000)
-"""A time given in decimals may miss a frame's by this much and still mean that frame."""
-MOST_FOLLOWED = 200
-"""Each followed thing has a label of eight bits."""
-MOST_ZOOM = 10
-MOST_THREADS = 16
-"""The most that are used unasked. Beyond this, FFmpeg's codecs gain memory and no speed."""
-
-PICTURE_SUFFIXES = frozenset(
-    {
-        ".jpg",
-        ".jpeg",
-        ".jfif",
-        ".png",
-        ".webp",
-        ".bmp",
-        ".tif",
-        ".tiff",
-        ".avif",
-        ".heic",
-        ".heif",
-        ".hif",
-        ".ppm",
-        ".pgm",
-    }
-)
-
-
-class FormatEntry(NamedTuple):
-    ending: str
-    """Of a batch's results. Its last part is the format's own suffix."""
-    kind: str
-    """The module in `sinks.annotations`, and its class."""
-
-
-FORMATS = {
-    "jsonl": FormatEntry("jsonl", "jsonl:JsonLines"),
-    "coco": FormatEntry("coco.json", "coco:Coco"),
-    "cvat": FormatEntry("cvat.xml", "cvat:Cvat"),
-    "mot": FormatEntry("mot.txt", "mot:Mot"),
-    "label-studio": FormatEntry("label-studio.json", "label_studio:LabelStudio"),
-}
-YOLO_FORMATS = ("yolo", "yolo-seg")
-"""These have a file for each picture."""
-DATASET_FORMATS = (*YOLO_FORMATS, "coco")
-
-
-class Product(NamedTuple):
-    """A kind of result that a batch can make."""
-
-    job: Literal["run", "retarget"]
-    option: str
-    """The job's option that names this result."""
-    shaped_by: tuple[str, ...]
-    """The fields of `JobSettings` that it depends on, besides the analysis and the part that is read."""
-    endings: tuple[str, str] | None
-    """For a video and for a picture. None means that of the annotation format."""
-
-
-PRODUCTS = {
-    "overlay": Product("run", "output", ("view", "encoder"), ("mp4", "png")),
-    "maps": Product("run", "maps", (), ("mkv", "png")),
-    "annotations": Product("run", "annotations", ("annotation",), None),
-    "retarget": Product("retarget", "output", ("reframing", "encoder"), ("mp4", "png")),
-    "dataset": Product("run", "dataset", ("annotation",), ("jsonl", "jsonl")),
-}
+VIEW_METHODS = {"cutout": "net", "blur": "net"}
+"""These views are useless with only a part of the subject, so they have a default method of their own."""
 
 
 def is_count(value: object) -> bool:

@@ -181,3 +181,15 @@ def tone_mapped(colour, tables, knee, system_gamma):
     if (excess := light.max() - knee) > 0:
         light *= (knee + (1 - knee) * excess / (excess + 1 - knee)) / light.max()
     return to_planes @ [*light ** (1 / 2.4), 1]
+
+
+def activated(values, activation):
+    return [values, np.maximum(values, 0), values * np.clip(values / 6 + 0.5, 0, 1)][activation]
+
+
+def neighbourhoods(features, stride):
+    """The 3 × 3 pixels around each, as (H, W, 9, C), with zeros outside."""
+    height, width, _ = features.shape
+    padded = np.pad(features, [(1, 1), (1, 1), (0, 0)])
+    shifted = [padded[y : y + height : stride, x : x + width : stride] for y in range(3) for x in range(3)]
+    return np.stack(shifted, axis=2)

@@ -10,7 +10,20 @@ import numpy as np
 import pytest
 from scenes import ROOT, backdrop, disc_mask, disc_scene
 
+from streamsal.analysis.methods.network import Network
+from streamsal.image.planes import planar
+
 STEPS = 16
+ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT)}
+IN_PYTORCH = """
+import numpy as np, torch
+from training.model import Network
+network = Network().eval().requires_grad_(False)
+*_, (weights, *_) = torch.load("whole/checkpoint.pt")
+network.load_state_dict({name: weights[f"0.{name}"] for name in network.state_dict()})
+levels = network.encoder(torch.tensor(np.load("planes.npy"))[None].float())
+np.savez("pytorch.npz", *(one[0].permute(1, 2, 0).numpy() for one in [network.decoded(levels), *levels]))
+"""
 
 
 @pytest.fixture
@@ -29,10 +42,10 @@ def train():
         Path("data", name, "faces.json").write_text(json.dumps(faces))
 
     def start(name, *more):
-        command = [python, "-m", "training", "data", "--work", name, "--output", f"{name}.onnx"]
+        command = [python, "-m", "training", "data", "--work", name, "--output", f"{name}.npz"]
         return subprocess.Popen(
             [*command, "--steps", str(STEPS), "--save-every", "1", *more],
-            env=os.environ | {"PYTHONPATH": str(ROOT)},
+            env=ENVIRONMENT,
             stdout=subprocess.PIPE,
             text=True,
         )
@@ -48,14 +61,15 @@ def test_a_killed_run_resumes_and_writes_the_same_file_as_a_whole_one(train):
         with train("killed") as resumed:
             assert 0 < len(resumed.stdout.readlines()) <= STEPS
         assert len(whole.stdout.readlines()) == STEPS + 1
-    assert Path("killed.onnx").read_bytes() == Path("whole.onnx").read_bytes()
+    assert Path("killed.npz").read_bytes() == Path("whole.npz").read_bytes()
 
-    network = cv2.dnn.readNetFromONNX("whole.onnx")
-    network.setInput(cv2.dnn.blobFromImage(disc_scene((0.5, 0.5), size=(256, 128))))
-    log_odds, features = network.forward(["log_odds", "features_32"])
-    assert features.shape == (1, 96, 4, 8)
-    assert log_odds.shape == (1, 2, 32, 64)
-    assert log_odds.std() > 0
+    planes = planar(disc_scene((0.5, 0.5), size=(224, 128)))
+    np.save("planes.npy", planes)
+    subprocess.run([os.environ["STREAMSAL_TRAINER"], "-c", IN_PYTORCH], env=ENVIRONMENT, check=True)
+    outputs, levels = Network(Path("whole.npz"))(planes)
+    with np.load("pytorch.npz") as expected:
+        for ours, theirs in zip([outputs[..., :2], *levels], expected.values(), strict=True):
+            assert ours == pytest.approx(theirs, abs=0.02 * theirs.std())
 
     with train("whole", "--seed", "1") as other:
         assert other.wait() == 1

@@ -13,7 +13,7 @@ from training.photographs import Photographs
 from training.teacher import lessons_for
 from training.trainer import BATCH, Trainer
 
-_SHIPPED = Path(__file__).parents[1] / "streamsal" / "analysis" / "methods" / "net.onnx"
+_SHIPPED = Path(__file__).parents[1] / "streamsal" / "analysis" / "methods" / "net.npz"
 
 
 def main() -> None:

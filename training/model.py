@@ -34,7 +34,7 @@ ENCODER = (
 )
 """The blocks at strides 4, 8, 16 and 32, from table 2 of the paper.
 
-All kernels are 3 × 3. The paper's last two levels have 5 × 5, which take a fifth more time in `cv2.dnn`.
+All kernels are 3 × 3, for speed. The paper's last two levels have 5 × 5.
 """
 _STEM_CHANNELS = 16
 
@@ -56,16 +56,11 @@ class Gate(nn.Module):
 
     def __init__(self, channels: int, squeezed: int) -> None:
         super().__init__()
-        self.weigh = nn.Sequential(
-            nn.AdaptiveAvgPool2d(1),
-            nn.Conv2d(channels, squeezed, 1),
-            nn.ReLU(),
-            nn.Conv2d(squeezed, channels, 1),
-            nn.Hardsigmoid(),
-        )
+        self.squeeze, self.widen = nn.Conv2d(channels, squeezed, 1), nn.Conv2d(squeezed, channels, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features * self.weigh(features)
+        squeezed = self.squeeze(functional.adaptive_avg_pool2d(features, 1)).relu()
+        return features * functional.hardsigmoid(self.widen(squeezed))
 
 
 class Block(nn.Module):
@@ -73,15 +68,14 @@ class Block(nn.Module):
         super().__init__()
         wide = shape.expanded
         self.residual = shape.stride == 1 and inputs == shape.output
-        self.layers = nn.Sequential(
-            convolution(inputs, wide, activation=activation) if wide != inputs else nn.Identity(),
-            convolution(wide, wide, 3, shape.stride, activation),
-            Gate(wide, shape.squeezed) if shape.squeezed else nn.Identity(),
-            convolution(wide, shape.output),
-        )
+        self.expand = convolution(inputs, wide, activation=activation) if wide != inputs else nn.Identity()
+        self.spread = convolution(wide, wide, 3, shape.stride, activation)
+        self.gate = Gate(wide, shape.squeezed) if shape.squeezed else nn.Identity()
+        self.project = convolution(wide, shape.output)
 
     def forward(self, features: Tensor) -> Tensor:
-        return features + self.layers(features) if self.residual else self.layers(features)
+        result = self.project(self.gate(self.spread(self.expand(features))))
+        return features + result if self.residual else result
 
 
 class Encoder(nn.Module):
@@ -125,14 +119,11 @@ class Doubling(nn.Module):
     def __init__(self, coarse: int, skipped: int, outputs: int) -> None:
         super().__init__()
         self.reduce, self.skip = convolution(coarse, outputs), convolution(skipped, outputs)
-        self.mix = nn.Sequential(
-            nn.ReLU(),
-            convolution(outputs, outputs, 3, activation=nn.ReLU),
-            convolution(outputs, outputs, activation=nn.ReLU),
-        )
+        self.spread = convolution(outputs, outputs, 3, activation=nn.ReLU)
+        self.mix = convolution(outputs, outputs, activation=nn.ReLU)
 
     def forward(self, coarse: Tensor, skipped: Tensor) -> Tensor:
-        return self.mix(doubled(self.reduce(coarse)) + self.skip(skipped))
+        return self.mix(self.spread((doubled(self.reduce(coarse)) + self.skip(skipped)).relu()))
 
 
 class Network(nn.Module):
@@ -143,7 +134,7 @@ class Network(nn.Module):
         self.encoder = Encoder()
         deepest, *skipped = (level[-1].output for level in reversed(ENCODER))
         top = DECODER_CHANNELS[0]
-        self.top = nn.Sequential(convolution(deepest, top, activation=nn.ReLU), Gate(top, top // 2))
+        self.top, self.gate = convolution(deepest, top, activation=nn.ReLU), Gate(top, top // 2)
         self.doublings = nn.ModuleList(
             map(Doubling, DECODER_CHANNELS, skipped, DECODER_CHANNELS[1:], strict=False)
         )
@@ -153,22 +144,10 @@ class Network(nn.Module):
         return self.decoded(self.encoder(pictures))
 
     def decoded(self, levels: list[Tensor]) -> Tensor:
-        features = self.top(levels[-1])
+        features = self.gate(self.top(levels[-1]))
         for doubling, skipped in zip(self.doublings, levels[-2::-1], strict=True):
             features = doubling(features, skipped)
         return self.head(features)
-
-
-class WithFeatures(nn.Module):
-    """Also gives the encoder's features at strides 8, 16 and 32, by which a followed thing is known."""
-
-    def __init__(self, network: Network) -> None:
-        super().__init__()
-        self.network = network
-
-    def forward(self, pictures: Tensor) -> list[Tensor]:
-        levels = self.network.encoder(pictures)
-        return [self.network.decoded(levels), *levels[1:]]
 
 
 def doubled(features: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from streamsal.analysis.enlarge import Estimate, fitted
 from streamsal.analysis.following.follower import Follower
 from streamsal.analysis.following.looking import Scene
 from streamsal.analysis.ignoring import cells_of, ignored_boxes, painted_over
-from streamsal.analysis.methods import Method, Net, chosen_method
+from streamsal.analysis.methods import Method, Net, chosen_method, net
 from streamsal.analysis.methods.protocol import mapped
 from streamsal.analysis.shrinking import Scaled
 from streamsal.analysis.subject.curves import Ramp, ramp
@@ -142,7 +142,7 @@ class Analyser:
         return estimate
 
     def warm_up(self) -> None:
-        """Load or compile every kernel that this analysis uses."""
+        """Load or compile every kernel that this analysis uses, and the network for objects and clicks."""
         plain = copy(self)
         plain._ignore, plain._follower, plain._coarse_only = (), None, False
         plain.reset()
@@ -150,6 +150,7 @@ class Analyser:
         picture.planes[0][8:16, 12:20] = 200
         for time in (0, 0.2):
             plain.estimate(plain.observe(picture, Shot(0, picture.whole)), time).enlarged(picture)
+        net.log_odds(picture.bgr(size := net.input_size(picture.width, picture.height)), size)
 
 
 def _stage_for(method: Method) -> type[Stage[Any]]:

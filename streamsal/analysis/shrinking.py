@@ -99,7 +99,13 @@ def bounds(mask: NDArray[np.bool_], least_part: float) -> tuple[Doubles, Doubles
 
 def crop_around(middle: Doubles, extent: Doubles, shape: tuple[int, ...]) -> Box:
     """A nearly square part of a grid of that shape, with at least that extent if there is room."""
-    grid = np.array(shape[1::-1])
-    sides = np.minimum(np.maximum(extent, extent.max() / _MOST_STRETCH), grid).astype(int)
-    corner = np.clip((2 * middle - sides) // 2, 0, grid - sides).astype(int)
-    return Box(*corner.tolist(), *sides.tolist())
+    (x, y), (width, height), (rows, columns) = middle.tolist(), extent.tolist(), shape
+    least = max(width, height) / _MOST_STRETCH
+    (left, width), (top, height) = _span(x, max(width, least), columns), _span(y, max(height, least), rows)
+    return Box(left, top, width, height)
+
+
+def _span(middle: float, length: float, room: int) -> tuple[int, int]:
+    """Its first cell and its count of cells, moved in where it would leave the room."""
+    count = min(int(length), room)
+    return min(max(floor(middle - count / 2), 0), room - count), count

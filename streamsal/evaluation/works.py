@@ -12,7 +12,7 @@ from streamsal.options.parsing import parse_places
 from streamsal.pipeline.timing import lap
 from streamsal.reframing.framing import natural_size
 from streamsal.reframing.live import LiveFramer
-from streamsal.settings import AnalysisSettings, FeatureName, ReframeSettings, ViewSettings
+from streamsal.settings import VIEW_METHODS, AnalysisSettings, FeatureName, ReframeSettings, ViewSettings
 from streamsal.sinks.preview.web.broadcast import jpeg_of
 from streamsal.sinks.views import render
 from streamsal.tracking.frame import Frame
@@ -35,7 +35,7 @@ def feature_work(name: FeatureName) -> Work:
             return Work(Analyser(AnalysisSettings(), follower=follower))
         case "blur":
             view = ViewSettings(view="blur")
-            return Work(Analyser(AnalysisSettings("net")), lambda frame: render(frame, view))
+            return Work(Analyser(AnalysisSettings(VIEW_METHODS[name])), lambda frame: render(frame, view))
         case "stack":
             return Work(Analyser(AnalysisSettings(), coarse_only=True), _stacker())
         case "page":

@@ -5,7 +5,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from streamsal.image.picture import Picture, fitted_box
+from streamsal.image.picture import Picture, fitted_box, size_within
 from streamsal.image.planes import scale_plane, scaled_planes
 from streamsal.kernels.arrays import Bytes
 
@@ -20,7 +20,7 @@ _WITHIN = 1e-3
 
 def blurred_around(picture: Picture, saliency: Bytes, strength: float) -> Picture:
     """A blur to which the subject adds no colour, so that it has no halo."""
-    width, height = picture.size_within(_SIDE)
+    width, height = size_within(picture.width, picture.height, _SIDE)
     subject = cv2.dilate(scaled_planes(saliency[None], (height, width))[0], _FRINGE)
     weights = np.maximum(1 - subject * np.float32(4 / 255), _WITHIN)
     layers = [*(picture.scaled((width, height)) * weights), weights]

@@ -4,7 +4,7 @@ from typing import NamedTuple, cast
 
 import cv2
 
-from streamsal.image.picture import Box, Picture, scaled_size
+from streamsal.image.picture import Box, Picture, size_within
 from streamsal.kernels.arrays import Bytes
 
 Colour = tuple[int, int, int]
@@ -41,7 +41,7 @@ def side_by_side(left: Picture, right: Picture) -> Picture:
 
 def blurred(picture: Picture, size: tuple[int, int], brightness: float, box: Box | None = None) -> Picture:
     """A dimmed backdrop of `size`, blurred at a small size where that is cheap."""
-    small = picture.resized(*scaled_size(*size, min(96 / max(size), 1)), box)
+    small = picture.resized(*size_within(*size, 96), box)
     for plane, black, step in zip(
         small.planes, picture.encoding.values(BLACK), picture.encoding.steps, strict=True
     ):

@@ -131,6 +131,12 @@ class Picture:
         self._scale_into(planes, box, rough=rough)
         return planes
 
+    def brightness(self, size: tuple[int, int], box: Box | None = None, *, rough: bool = False) -> Bytes:
+        """As `scaled`, for one plane: luma, or green."""
+        index, plane = int(self.encoding is Encoding.BGR), buffer(size[1], size[0], dtype=np.uint8)
+        scale_plane(self.planes[index], self._boxes(box)[index], plane, rough=rough)
+        return plane
+
     def bgr(self, size: tuple[int, int], box: Box | None = None, *, rough: bool = False) -> Bytes:
         """As `scaled`, in blue, green and red."""
         planes = self.scaled(size, box, rough=rough)
@@ -141,10 +147,6 @@ class Picture:
     def packed(self, size: tuple[int, int] | None = None, box: Box | None = None) -> Bytes:
         """As `bgr`, in an image (H, W, 3), and by default at the picture's own size."""
         return packed(self.bgr(size or (self.width, self.height), box))
-
-    def size_within(self, longest: float) -> tuple[int, int]:
-        """The picture's size, scaled down if need be so that no side is longer than that."""
-        return scaled_size(self.width, self.height, min(longest / max(self.width, self.height), 1))
 
     def mapped(self, change: Callable[[Bytes], Bytes]) -> Picture:
         """The picture with each plane replaced by a new contiguous one."""
@@ -164,6 +166,11 @@ class Picture:
 
 def scaled_size(width: int, height: int, scale: float) -> tuple[int, int]:
     return max(round(width * scale), 1), max(round(height * scale), 1)
+
+
+def size_within(width: int, height: int, longest: float) -> tuple[int, int]:
+    """Scaled down, if need be, so that no side is longer than that."""
+    return scaled_size(width, height, min(longest / max(width, height), 1))
 
 
 def fitted_box(aspect: float, width: int, height: int) -> Box:

@@ -16,6 +16,7 @@ Shorts = NDArray[np.int16]
 Halves = NDArray[np.uint16]
 Integers = NDArray[np.int32]
 Words = NDArray[np.uint64]
+Records = NDArray[np.void]
 
 _CACHE_LINE = 64
 _LARGEST_BLOCK, _MOST_SPARE = 2**25, 2**26

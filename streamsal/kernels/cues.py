@@ -3,9 +3,10 @@
 from numpy import float32
 
 from streamsal.kernels.arrays import Floats
-from streamsal.kernels.compiling import kernel
+from streamsal.kernels.compiling import inline, kernel
 from streamsal.kernels.loads import load, store
 from streamsal.kernels.maths import logarithm, ramp, sigmoid, two_to_the
+from streamsal.kernels.vector_type import Vector
 from streamsal.kernels.vectors import RUN, filled, total
 
 
@@ -63,14 +64,44 @@ def favour(moved: Floats, appearance: Floats, bonus: float, out: Floats) -> None
         store(out, cell, load(moved, cell, RUN) * (load(appearance, cell, RUN) * bonus + 1))
 
 
+@inline
+def _weighed(cues: tuple[Floats, ...], weights: tuple[float, ...], bias: float, cell: int) -> Vector:
+    log_odds = filled(float32(-bias), RUN)
+    for index in range(len(cues)):
+        log_odds += load(cues[index], cell, RUN) * weights[index]
+    return log_odds
+
+
 @kernel
 def believe(cues: tuple[Floats, ...], weights: tuple[float, ...], bias: float, out: Floats) -> None:
     """The chance whose log odds are a weighted sum of the cues, less a bias."""
     for cell in range(0, out.size, RUN):
-        log_odds = filled(float32(-bias), RUN)
-        for index in range(len(cues)):
-            log_odds += load(cues[index], cell, RUN) * weights[index]
-        store(out, cell, sigmoid(log_odds))
+        store(out, cell, sigmoid(_weighed(cues, weights, bias, cell)))
+
+
+@kernel
+def rough_subject(moved: Floats, carried: Floats, nearness: Floats, out: Floats) -> None:
+    """Half from what moved, and half from the carried belief near that."""
+    for cell in range(0, out.size, RUN):
+        near = load(carried, cell, RUN) * load(nearness, cell, RUN)
+        store(out, cell, (load(moved, cell, RUN) + near) * 0.5)
+
+
+@kernel
+def prior(
+    cues: tuple[Floats, ...], weights: tuple[float, ...], bias: float, edge: Floats, doubt: float, out: Floats
+) -> None:
+    """Log odds as for `believe`, less the `doubt` of what is at the `edge`, where the first cue is 0."""
+    for cell in range(0, out.size, RUN):
+        doubted = load(edge, cell, RUN) * (1 - load(cues[0], cell, RUN))
+        store(out, cell, _weighed(cues, weights, bias, cell) - doubted * doubt)
+
+
+@kernel
+def add_capped(base: Floats, log_odds: Floats, cap: float, weight: float, out: Floats) -> None:
+    for cell in range(0, out.size, RUN):
+        capped = min(max(load(log_odds, cell, RUN), -cap), cap)
+        store(out, cell, load(base, cell, RUN) + capped * weight)
 
 
 @kernel

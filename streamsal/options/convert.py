@@ -8,9 +8,10 @@ from inspect import Parameter, signature
 from typing import Any, NamedTuple, get_type_hints
 
 from streamsal.errors import require, require_choice
+from streamsal.formats import PRODUCTS
 from streamsal.options.parsing import parse_list
 from streamsal.options.table import BatchOptions, Option, PathName, RunOptions
-from streamsal.settings import PRODUCTS, WHOLE_OUTLINE_VIEWS, Address, BatchSettings, JobSettings, NamedOutput
+from streamsal.settings import VIEW_METHODS, Address, BatchSettings, JobSettings, NamedOutput
 
 _PARTS: dict[str, Any] = {one.name: one.type for one in fields(JobSettings) if is_dataclass(one.type)}
 """The smaller settings within a job's, by their field."""
@@ -78,8 +79,8 @@ def job_settings(group: type, source: Address, given: Mapping[str, Any]) -> JobS
             values[option.setting or name] = option.parse(value) if option.parse else value
     if "background" in values:
         require(values.setdefault("view", "cutout") == "cutout", "--background goes with --view cutout.")
-    if values.get("view") in WHOLE_OUTLINE_VIEWS:
-        values.setdefault("method", "net")
+    if method := VIEW_METHODS.get(str(values.get("view"))):
+        values.setdefault("method", method)
     parts = {name: kind(**_fields_among(kind, values)) for name, kind in _PARTS.items()}
     return JobSettings(**_fields_among(JobSettings, values) | parts, source=source, outputs=outputs)
 

@@ -10,7 +10,8 @@ from numbers import Real
 from pathlib import Path
 
 from streamsal.errors import UsageError, require, require_choice
-from streamsal.settings import MOST_PIXELS, BackgroundFile, Length, Place
+from streamsal.limits import MOST_PIXELS
+from streamsal.settings import BackgroundFile, Length, Place
 
 Size = str | tuple[int, int]
 Places = str | Sequence[float] | Sequence[str | Sequence[float]]

@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, TypedDict, get_args
 
+from streamsal.formats import FORMATS, PRODUCTS, YOLO_FORMATS
 from streamsal.options.parsing import (
     Places,
     Size,
@@ -19,7 +20,7 @@ from streamsal.options.parsing import (
     parse_seconds,
     parse_size,
 )
-from streamsal.settings import FORMATS, PRODUCTS, YOLO_FORMATS, MethodName, ModeName, Transport, ViewName
+from streamsal.settings import MethodName, ModeName, Transport, ViewName
 
 if TYPE_CHECKING:
     from streamsal.analysis.methods import Method

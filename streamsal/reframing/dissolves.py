@@ -5,7 +5,7 @@ from math import inf
 
 import numpy as np
 
-from streamsal.image.picture import Encoding, Picture
+from streamsal.image.picture import Picture
 from streamsal.image.planes import resized
 from streamsal.kernels.arrays import Floats
 
@@ -31,8 +31,7 @@ class DissolveWatcher:
         """Take a shot's next frame. Returns the time of the middle of a dissolve that it completes."""
         if time < self._due:
             return None
-        plane = picture.scaled(_SAMPLED, rough=True)[int(picture.encoding is Encoding.BGR)]
-        look = resized(plane.astype(np.float32), _SHAPE).ravel()
+        look = resized(picture.brightness(_SAMPLED, rough=True).astype(np.float32), _SHAPE).ravel()
         looks, self._due = self._looks, time + _INTERVAL - 1e-3
         looks.append((time, look - look.mean()))
         before = self._widest[0]

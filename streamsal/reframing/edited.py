@@ -10,10 +10,11 @@ import numpy as np
 from streamsal.errors import SourceError
 from streamsal.image.picture import Box
 from streamsal.kernels.arrays import Doubles
+from streamsal.limits import TIME_TOLERANCE
 from streamsal.reframing.framing import Framing
 from streamsal.reframing.path_file import Keyframes, read_keyframes
 from streamsal.reframing.survey import SurveyedShot
-from streamsal.settings import TIME_TOLERANCE, ReadSettings
+from streamsal.settings import ReadSettings
 from streamsal.sources.description import SourceInfo
 
 _REACH = 60

@@ -167,8 +167,8 @@ def beside_source(picture: Picture, framing: Framing, result: Picture) -> Pictur
     return both
 
 
-def _is_plain_cut(edges: Doubles) -> bool:
-    return abs(edges[0] - round(edges[0])) < _UNSEEN and _is_unscaled(edges)
+def _starts_on_a_pixel(edges: Doubles) -> bool:
+    return bool(abs(edges[0] - round(edges[0])) < _UNSEEN)
 
 
 def _is_unscaled(edges: Doubles) -> bool:
@@ -176,10 +176,10 @@ def _is_unscaled(edges: Doubles) -> bool:
 
 
 def _resample(plane: Bytes, width: int, columns: Doubles, rows: Doubles, out: Bytes) -> None:
-    if _is_plain_cut(columns) and _is_plain_cut(rows):
+    shifted = _is_unscaled(columns)
+    if shifted and _starts_on_a_pixel(columns) and _starts_on_a_pixel(rows) and _is_unscaled(rows):
         out[:] = plane[round(rows[0]) : round(rows[-1]), round(columns[0]) : round(columns[-1])]
         return
-    shifted = _is_unscaled(columns)
     starts, weights = across = _taps(columns[:2] if shifted else columns)
     first = int(starts.min())
     end = (first + out.shape[1] if shifted else int(starts.max())) + len(weights) * resample.TAPS

@@ -6,7 +6,7 @@ from typing import cast
 import cv2
 import numpy as np
 
-from streamsal.image.picture import Box, Encoding, Picture
+from streamsal.image.picture import Box, Picture
 from streamsal.kernels.arrays import Doubles, Floats
 from streamsal.reframing.tracks import middles, sides
 
@@ -43,10 +43,8 @@ class Snapshot:
         return float(least / (self._patch[inner].std() + _NOISE))
 
     def _patch_at(self, picture: Picture, edges: Doubles) -> Floats:
-        """Of luma, or of green."""
         size = np.array(self._content[2:])
         extent = np.clip(sides(edges) * _SURROUNDINGS * size, 1, size).astype(int)
         corner = np.clip(middles(edges) * size - extent / 2, 0, size - extent).astype(int) + self._content[:2]
-        planes = picture.scaled((_SIDE, _SIDE), Box(*corner.tolist(), *extent.tolist()))
-        patch = planes[int(picture.encoding is Encoding.BGR)].astype(np.float32)
+        patch = picture.brightness((_SIDE, _SIDE), Box(*corner.tolist(), *extent.tolist())).astype(np.float32)
         return cast(Floats, cv2.GaussianBlur(patch, (0, 0), 1))

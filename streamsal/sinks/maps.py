@@ -5,9 +5,10 @@ from pathlib import Path
 import av
 
 from streamsal.errors import require
+from streamsal.formats import PICTURE_SUFFIXES
 from streamsal.image.avframes import plane_array
 from streamsal.pipeline.timing import lap
-from streamsal.settings import PICTURE_SUFFIXES, EncoderSettings, JobSettings
+from streamsal.settings import EncoderSettings, JobSettings
 from streamsal.sinks.pictures import FolderSink, save_picture
 from streamsal.sinks.sink import Context, Output, Sink
 from streamsal.sinks.staged import Numbered

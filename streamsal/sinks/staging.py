@@ -12,7 +12,7 @@ from typing import Self
 import av
 
 from streamsal.errors import OutputError, StreamsalError, UsageError
-from streamsal.settings import PICTURE_SUFFIXES
+from streamsal.formats import PICTURE_SUFFIXES
 from streamsal.sinks.staged import Numbered, StagedPath, is_device
 from streamsal.sources.addresses import require_file_name
 

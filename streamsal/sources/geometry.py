@@ -10,7 +10,7 @@ import numpy as np
 from streamsal.errors import SourceError
 from streamsal.image.picture import Box, Picture
 from streamsal.kernels.arrays import Bytes
-from streamsal.settings import MOST_PIXELS, TOO_LARGE
+from streamsal.limits import MOST_PIXELS, TOO_LARGE
 from streamsal.sources.ffmpeg.decoding import Decoded
 
 _FLIP_CODES = {(True, False): 1, (False, True): 0, (True, True): -1}

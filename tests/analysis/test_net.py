@@ -30,7 +30,7 @@ def maps_of(images, **options):
 
 
 def test_the_file_is_small():
-    assert len((files(net.__package__) / "net.onnx").read_bytes()) <= 3_000_000
+    assert len((files(net.__package__) / "net.npz").read_bytes()) <= 3_000_000
 
 
 @given(st.integers(47, 850), st.integers(47, 850))

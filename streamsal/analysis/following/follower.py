@@ -9,7 +9,8 @@ from streamsal.analysis.following.group import Followed, Group
 from streamsal.analysis.following.looking import Scene
 from streamsal.analysis.following.settings import FollowSettings
 from streamsal.image.shots import Shot
-from streamsal.settings import TIME_TOLERANCE, Place
+from streamsal.limits import TIME_TOLERANCE
+from streamsal.settings import Place
 
 
 class Click(NamedTuple):

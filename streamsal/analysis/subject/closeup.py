@@ -9,7 +9,8 @@ from streamsal.analysis.methods import net
 from streamsal.analysis.shrinking import Scaled, bounds, crop_around
 from streamsal.analysis.subject.curves import ramp_of_one
 from streamsal.analysis.subject.settings import CloseupSettings
-from streamsal.kernels.arrays import Floats
+from streamsal.image.drawing import flipped
+from streamsal.kernels.arrays import Floats, buffer
 
 _LEAST_CELLS = 16
 _SUREST = 8
@@ -33,9 +34,11 @@ def closeup_of(settings: CloseupSettings, frame: Scaled, rough: Floats) -> Close
     worth = 1 - ramp_of_one(cells.width * cells.height / rough.size, *settings.frame_share)
     if not worth:
         return None
+    side = settings.side
     # Seen in a mirror, the subject draws other mistakes from the network than it did the first time.
-    mirrored = frame.crop(cells, settings.side)[..., ::-1]
-    seen = cv2.flip(net.log_odds(mirrored, (settings.side, settings.side))[net.SUBJECT], 1)
-    log_odds = np.full_like(rough, -_SUREST)
+    mirrored = flipped(frame.crop(cells, side).reshape(-1, side)).reshape(3, side, side)
+    seen = cv2.flip(net.log_odds(mirrored, (side, side))[net.SUBJECT], 1)
+    log_odds = buffer(*rough.shape)
+    log_odds.fill(-_SUREST)
     log_odds[cells.slices] = cv2.resize(seen, cells[2:])
     return Closeup(log_odds, worth)

@@ -8,7 +8,6 @@ All are added as log odds. Motion has a say only while the camera or the subject
 
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import cast
 
 import cv2
 import numpy as np
@@ -16,17 +15,17 @@ import numpy as np
 from streamsal.analysis.methods import net
 from streamsal.analysis.methods.protocol import Mapper
 from streamsal.analysis.shrinking import Scaled, grid_shape, working_size
-from streamsal.analysis.subject.closeup import Closeup, closeup_of
+from streamsal.analysis.subject.closeup import closeup_of
 from streamsal.analysis.subject.colours import ColourModel, colour_codes, nearness_to
 from streamsal.analysis.subject.curves import logistic, off_centre, ramp, ramp_of_one, scale_of
 from streamsal.analysis.subject.edges import EdgeFilter
 from streamsal.analysis.subject.memory import MotionMemory
 from streamsal.analysis.subject.settings import CloseupSettings, Steadying, SubjectSettings
 from streamsal.analysis.subject.stage import Stage, Step
-from streamsal.image.flow import pulled
 from streamsal.image.picture import Box, Picture
 from streamsal.image.planes import resized, scaled_planes
-from streamsal.kernels.arrays import Floats, Halves
+from streamsal.kernels import cues
+from streamsal.kernels.arrays import Floats, Halves, buffer, floats
 from streamsal.pipeline.timing import lap
 
 
@@ -68,10 +67,7 @@ class NetStage(Stage[Glance]):
     def _first_belief(self, finding: Glance) -> Floats:
         self._memory = MotionMemory(self._settings.motion, *finding.log_odds.shape)
         self._colours = ColourModel(self._settings.colour)
-        self._closeup: Closeup | None = None
-        self._next_look = 0.0
-        """The age of the shot at which the last closeup is too old."""
-        belief = self._looked_at(finding, self._settings.net.first_closeup, 0, 0, None)
+        belief = self._looked_at(finding, self._settings.net.first_closeup, 0.0, floats(*finding.frame.shape))
         self.presence = float(self._is_somebody(finding, belief))
         return belief
 
@@ -92,37 +88,35 @@ class NetStage(Stage[Glance]):
         self.presence = ramp_of_one(self.presence, 0, 1)
         pursuit = memory.pursuit * constants.pursuit
         say = memory.conviction * pursuit / (1 + pursuit) * (1 - finding.facing)
-        moved = ramp(memory.moved * scale_of(memory.moved, self._settings.motion.scaling), *constants.moved)
+        scale = scale_of(memory.moved, self._settings.motion.scaling)
+        moved = ramp(memory.moved, constants.moved.low / scale, constants.moved.high / scale)
         lap("subject/memory")
-        nearness = nearness_to(moved, constants.nearness_cells)
-        rough = cast(Floats, (moved + step.carried * nearness) / 2)
-        colour = self._colours.log_odds(finding.codes, rough, nearness, step)
-        prior = constants.motion_weight * moved + constants.colour_weight * colour
-        prior = say * (prior - constants.bias) + constants.belief_weight * (step.carried - 0.5)
-        doubt = constants.edge_doubt * (1 - say) * (1 - finding.facing)
-        prior -= doubt * _near_the_edge(*moved.shape) * (1 - moved)
+        nearness, rough = nearness_to(moved, constants.nearness_cells), buffer(*moved.shape)
+        cues.rough_subject(moved, step.carried, nearness, rough)
+        colour, prior = self._colours.log_odds(finding.codes, rough, nearness, step), buffer(*moved.shape)
+        cues.prior(
+            (moved, colour, step.carried),
+            (say * constants.motion_weight, say * constants.colour_weight, constants.belief_weight),
+            say * constants.bias + constants.belief_weight / 2,
+            _near_the_edge(*moved.shape),
+            constants.edge_doubt * (1 - say) * (1 - finding.facing),
+            prior,
+        )
         lap("subject/colours")
-        return self._looked_at(finding, constants.closeup, say, cast(Floats, prior), step)
+        return self._looked_at(finding, constants.closeup, say, prior)
 
-    def _looked_at(
-        self, finding: Glance, closer: CloseupSettings, say: float, prior: Floats | float, step: Step | None
-    ) -> Floats:
+    def _looked_at(self, finding: Glance, closer: CloseupSettings, say: float, prior: Floats) -> Floats:
         """The network's two looks and the `prior`. As motion gains `say`, the whole frame loses it."""
-        constants = self._settings.net
+        constants, odds = self._settings.net, buffer(*prior.shape)
         cap = 1 / (say / constants.travelling_cap + (1 - say) / constants.resting_cap)
-        odds = np.clip(finding.log_odds, -cap, cap) * (1 - say * constants.distrust)
-        if step is None or step.age >= self._next_look:
-            self._closeup = closeup_of(closer, finding.frame, odds + prior)
-            self._next_look = step.age + constants.closeup_seconds if step else 0
-        elif self._closeup:
-            self._closeup = self._closeup._replace(
-                log_odds=pulled(self._closeup.log_odds, step.motion.shifts)
-            )
-        if closeup := self._closeup:
+        trust = 1 - say * constants.distrust
+        cues.add_capped(prior, finding.log_odds, cap, trust, odds)
+        if closeup := closeup_of(closer, finding.frame, odds):
             weight = closeup.worth * (closer.weight + (1 - closer.weight) * say)
-            odds += weight * (np.clip(closeup.log_odds, -cap, cap) - odds)
+            cues.add_capped(odds, finding.log_odds, cap, -weight * trust, odds)
+            cues.add_capped(odds, closeup.log_odds, cap, weight, odds)
         lap("subject/closeup")
-        return logistic(odds + prior)
+        return logistic(odds)
 
 
 @lru_cache(4)

@@ -124,8 +124,6 @@ class NetSettings:
     """Weights are log odds."""
 
     closeup: CloseupSettings = CloseupSettings(side=128, frame_share=Span(0.25, 0.5))
-    closeup_seconds: float = 0.03
-    """For so long a closeup is carried along the flow, and no other is taken."""
     first_closeup: CloseupSettings = CloseupSettings(side=192, frame_share=Span(1, 2))
     """A picture, or a shot's first frame, has no flow to pay for and no past to lean on."""
     steadying: Steadying = Steadying(

@@ -13,9 +13,10 @@ from streamsal.jobs.batch.dataset import Dataset
 from streamsal.jobs.batch.local import running_locally
 from streamsal.jobs.batch.records import Record
 from streamsal.jobs.batch.tasks import Outcome, Task, Tell, find_tasks
+from streamsal.limits import MOST_THREADS
 from streamsal.pipeline.channel import Channel
 from streamsal.pipeline.report import Progress
-from streamsal.settings import MOST_THREADS, BatchSettings, usable_cores
+from streamsal.settings import BatchSettings, usable_cores
 
 
 def run_batch(

@@ -9,9 +9,9 @@ from dataclasses import fields
 from fractions import Fraction
 from typing import Any
 
+from streamsal.formats import PRODUCTS
 from streamsal.jobs.batch.tasks import Task
 from streamsal.options.convert import DEFAULTS
-from streamsal.settings import PRODUCTS
 
 
 def shaping_settings(task: Task, product: str) -> dict[str, Any]:

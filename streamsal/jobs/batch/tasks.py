@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from streamsal.errors import MissingSourceError, SourceError, require
+from streamsal.formats import FORMATS, PICTURE_SUFFIXES, PRODUCTS
 from streamsal.jobs.batch.shares import FILE_NAME, PARTS, RECORDS, Share
 from streamsal.pipeline.report import Progress
-from streamsal.settings import FORMATS, PICTURE_SUFFIXES, PRODUCTS, BatchSettings, JobSettings
+from streamsal.settings import BatchSettings, JobSettings
 from streamsal.sources.addresses import require_file_name
 from streamsal.sources.files.picture_files import is_still
 

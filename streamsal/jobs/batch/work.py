@@ -8,6 +8,7 @@ from pathlib import Path
 from time import monotonic
 
 from streamsal.errors import OutputError, StreamsalError
+from streamsal.formats import PRODUCTS
 from streamsal.jobs.batch.claims import claimed
 from streamsal.jobs.batch.records import Record
 from streamsal.jobs.batch.tasks import Outcome, Task
@@ -16,7 +17,7 @@ from streamsal.jobs.run import run
 from streamsal.jobs.session import Job, perform
 from streamsal.options.convert import named_output
 from streamsal.pipeline.report import Progress, Report
-from streamsal.settings import PRODUCTS, JobSettings, NamedOutput
+from streamsal.settings import JobSettings, NamedOutput
 from streamsal.sinks.frames import FRAMES
 
 _SHARE = "share:ShareOutput"

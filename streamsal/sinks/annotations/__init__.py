@@ -1,10 +1,11 @@
-"""`--annotations`: tracked objects. A new format is a file here, and a line in `settings.FORMATS`."""
+"""`--annotations`: tracked objects. A new format is a file here, and a line in `formats.FORMATS`."""
 
 from pathlib import Path
 from pkgutil import resolve_name
 
 from streamsal.errors import UsageError
-from streamsal.settings import FORMATS, YOLO_FORMATS, JobSettings
+from streamsal.formats import FORMATS, YOLO_FORMATS
+from streamsal.settings import JobSettings
 from streamsal.sinks.annotations.base import Format
 from streamsal.sinks.annotations.yolo import YoloOutput
 from streamsal.sinks.sink import Context, Output, Sink

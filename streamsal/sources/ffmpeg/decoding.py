@@ -9,7 +9,7 @@ from av.container import InputContainer
 from av.stream import Disposition
 
 from streamsal.errors import SourceError
-from streamsal.settings import MOST_PIXELS, TOO_LARGE
+from streamsal.limits import MOST_PIXELS, TOO_LARGE
 from streamsal.sources.ffmpeg.margins import NO_MARGINS, Margins
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from av.filter import Graph
 from streamsal.sources.ffmpeg.decoding import Decoded
 
 
-def filter_graph(frame: av.VideoFrame, name: str, **options: str) -> Graph:
+def _filter_graph(frame: av.VideoFrame, name: str, **options: str) -> Graph:
     """One of FFmpeg's filters, ready for frames like this one."""
     graph = Graph()
     source = graph.add_buffer(
@@ -40,7 +40,7 @@ def deinterlaced(frames: Iterator[Decoded]) -> Iterator[Decoded]:
             yield from filtered(None)
             graph = None
         if not graph and frame.interlaced_frame and min(frame.width, frame.height) >= 16:
-            graph = filter_graph(frame, "bwdif", mode="send_frame", deint="interlaced")
+            graph = _filter_graph(frame, "bwdif", mode="send_frame", deint="interlaced")
             shape = frame.width, frame.height, frame.format.name
         if graph:
             frame.pts = decoded.number

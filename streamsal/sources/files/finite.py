@@ -8,8 +8,9 @@ from fractions import Fraction
 from itertools import chain
 
 from streamsal.errors import SourceError
+from streamsal.limits import TIME_TOLERANCE, TOO_LARGE
 from streamsal.pipeline.report import Status
-from streamsal.settings import TIME_TOLERANCE, TOO_LARGE, ReadSettings
+from streamsal.settings import ReadSettings
 from streamsal.sources.description import Ending, SidePacket, SourceFrame
 from streamsal.sources.ffmpeg.decoding import Decoded
 from streamsal.sources.source import Source

@@ -8,7 +8,8 @@ from pathlib import Path
 from time import perf_counter
 
 from streamsal.errors import SourceError
-from streamsal.settings import PICTURE_SUFFIXES, ReadSettings
+from streamsal.formats import PICTURE_SUFFIXES
+from streamsal.settings import ReadSettings
 from streamsal.sources.ffmpeg.decoding import Decoded
 from streamsal.sources.files.finite import FiniteSource
 from streamsal.sources.files.pictures import read_picture

@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps
 
 from streamsal.errors import SourceError
 from streamsal.kernels.arrays import Bytes
-from streamsal.settings import MOST_PIXELS, TOO_LARGE
+from streamsal.limits import MOST_PIXELS, TOO_LARGE
 
 UNREADABLE = (
     OSError,

@@ -14,7 +14,8 @@ from av.container import InputContainer
 from av.format import Flags
 
 from streamsal.errors import SourceError
-from streamsal.settings import TIME_TOLERANCE, ReadSettings
+from streamsal.limits import TIME_TOLERANCE
+from streamsal.settings import ReadSettings
 from streamsal.sources.description import SidePacket, Sound
 from streamsal.sources.ffmpeg.decoding import (
     Decoded,

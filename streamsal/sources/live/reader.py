@@ -12,11 +12,12 @@ from time import perf_counter
 import av
 
 from streamsal.errors import SourceError, StoppedError
+from streamsal.limits import TIME_TOLERANCE
 from streamsal.pipeline.channel import Channel, start_sender
 from streamsal.pipeline.pump import GRACE_SECONDS
 from streamsal.pipeline.report import Status
 from streamsal.pipeline.stopping import check
-from streamsal.settings import TIME_TOLERANCE, ReadSettings
+from streamsal.settings import ReadSettings
 from streamsal.sources.description import Ending, SourceFrame
 from streamsal.sources.ffmpeg.decoding import Decoded, pixel_aspect
 from streamsal.sources.ffmpeg.opened import Opened

@@ -9,7 +9,7 @@ from time import perf_counter
 import cv2
 
 from streamsal.image.drawing import Rendered
-from streamsal.image.picture import Picture
+from streamsal.image.picture import Picture, size_within
 from streamsal.pipeline.report import Served
 
 _LONGEST_SIDE = 1920
@@ -17,7 +17,8 @@ _QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 85]
 
 
 def jpeg_of(picture: Picture) -> bytes:
-    return cv2.imencode(".jpg", picture.packed(picture.size_within(_LONGEST_SIDE)), _QUALITY)[1].tobytes()
+    image = picture.packed(size_within(picture.width, picture.height, _LONGEST_SIDE))
+    return cv2.imencode(".jpg", image, _QUALITY)[1].tobytes()
 
 
 @dataclass
