@@ -31,9 +31,9 @@ def flipped(plane: Bytes) -> Bytes:
 
 def side_by_side(left: Picture, right: Picture) -> Picture:
     """Two pictures on black, each starting at an even column."""
-    result = Picture.black(
-        *side_by_side_size((left.width, left.height), (right.width, right.height)), left.encoding
-    )
+    width, height = side_by_side_size((left.width, left.height), (right.width, right.height))
+    gapless = width == left.width + right.width and left.height == right.height
+    result = (Picture.blank if gapless else Picture.black)(width, height, left.encoding)
     result.paste(left, 0, 0)
     result.paste(right, result.width - right.width, (result.height - right.height) // 4 * 2)
     return result

@@ -5,7 +5,7 @@ A pixel of the result is a weighted sum of its taps: source pixels in a line, fr
 
 from math import ceil
 
-from numpy import float32, int32
+from numpy import float32, int32, uint64
 
 from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers
 from streamsal.kernels.compiling import inline, kernel
@@ -16,6 +16,9 @@ from streamsal.kernels.vectors import LANES, converted, every, filled
 TAPS = 4
 """Taps come in groups of this many."""
 STRIP = LANES * TAPS
+_NEGLIGIBLE = 1e-4
+
+type Taps = tuple[Integers, Floats, Integers]
 
 
 @inline
@@ -27,15 +30,18 @@ def _catmull_rom(distance: float) -> float:
 
 
 @kernel
-def weigh_taps(edges: Doubles, starts: Integers, weights: Floats) -> None:
+def weigh_taps(edges: Doubles, starts: Integers, weights: Floats, groups: Integers) -> None:
     """`starts` (N) and `weights` (groups, N, TAPS) of the pixels between `edges`. Spares repeat the last.
 
-    Where the source is squeezed the filter widens, so nothing aliases.
+    Where the source is squeezed the filter widens, so nothing aliases. `groups` gets the number that each
+    vector of pixels needs.
     """
+    groups[:] = 1
     for pixel in range(len(starts)):
         first, second = edges[min(pixel, len(edges) - 2)], edges[min(pixel + 1, len(edges) - 1)]
         centre, spread, total = (first + second - 1) / 2, max(second - first, 1.0), 0.0
         starts[pixel] = ceil(centre - 2 * spread + 1e-6)
+        groups[pixel // LANES] = min(max(groups[pixel // LANES], ceil(spread)), len(weights))
         for tap in range(len(weights) * TAPS):
             total += _catmull_rom((starts[pixel] + tap - centre) / spread)
         for tap in range(len(weights) * TAPS):
@@ -59,11 +65,15 @@ def _shift_line(line: Floats, weights: Floats, out: Bytes) -> None:
 
 
 @inline
-def _resample_line(line: Floats, origin: int, starts: Integers, weights: Floats, out: Bytes) -> None:
+def _resample_line(
+    line: Floats, origin: int, starts: Integers, weights: Floats, groups: Integers, out: Bytes
+) -> None:
     for x in range(0, len(out), LANES):
         products, offsets = filled(float32(0), STRIP), load(starts, x, LANES) - origin
-        for group in range(len(weights)):
-            products += gather(line, offsets + group * TAPS, TAPS) * load(weights, (group, x, 0), STRIP)
+        for group in range(groups[x // LANES]):
+            products += gather(line[uint64(group * TAPS) :], offsets, TAPS) * load(
+                weights, (group, x, 0), STRIP
+            )
         pairs = every(products, 2, 0) + every(products, 2, 1)
         _store_levels(out, x, every(pairs, 2, 0) + every(pairs, 2, 1))
 
@@ -73,8 +83,8 @@ def resample(
     plane: Bytes,
     width: int,
     span: tuple[int, int],
-    across: tuple[Integers, Floats],
-    down: tuple[Integers, Floats],
+    across: Taps,
+    down: Taps,
     shifted: bool,
     line: Floats,
     out: Bytes,
@@ -84,19 +94,23 @@ def resample(
     `across` has whole vectors of pixels. `span` holds their first tap and the one after their last.
     `line` has room for those, and a `STRIP` more. If columns are only `shifted`, all have the same weights.
     """
-    (starts, weights), (row_starts, row_weights) = across, down
+    (starts, weights, groups), (row_starts, row_weights, _) = across, down
     origin, end = span
     left, right = max(origin, 0), min(end, width)
     for y in range(len(out)):
+        first, last = 0, len(row_weights) * TAPS - 1
+        while abs(row_weights[first >> 2, y, first & 3]) < _NEGLIGIBLE:
+            first += 1
+        while abs(row_weights[last >> 2, y, last & 3]) < _NEGLIGIBLE:
+            last -= 1
         for x in range(left, right, STRIP):
             sums = filled(float32(0), STRIP)
-            for tap in range(len(row_weights) * TAPS):
-                weight, row = (
-                    row_weights[tap >> 2, y, tap & 3],
-                    min(max(row_starts[y] + tap, 0), len(plane) - 1),
+            for tap in range(first, last + 1):
+                row = min(max(row_starts[y] + tap, 0), len(plane) - 1)
+                sums += (
+                    converted(load_padded(plane, (row, x), STRIP), float32)
+                    * row_weights[tap >> 2, y, tap & 3]
                 )
-                if abs(weight) > 1e-4:
-                    sums += converted(load_padded(plane, (row, x), STRIP), float32) * weight
             store(line, x - origin, sums)
         for x in range(origin, left):
             line[x - origin] = line[left - origin]
@@ -105,4 +119,4 @@ def resample(
         if shifted:
             _shift_line(line, weights, out[y])
         else:
-            _resample_line(line, origin, starts, weights, out[y])
+            _resample_line(line, origin, starts, weights, groups, out[y])

@@ -8,7 +8,7 @@ import numpy as np
 from streamsal.image.drawing import YELLOW, Rendered, blurred, draw_box, side_by_side
 from streamsal.image.picture import Box, Picture, fitted_box
 from streamsal.kernels import resample
-from streamsal.kernels.arrays import Bytes, Doubles, Floats, Integers, buffer, floats, rounded_up
+from streamsal.kernels.arrays import Bytes, Doubles, buffer, floats, rounded_up
 from streamsal.kernels.vectors import LANES
 from streamsal.sources.description import SourceFrame
 
@@ -180,15 +180,19 @@ def _resample(plane: Bytes, width: int, columns: Doubles, rows: Doubles, out: By
     if shifted and _starts_on_a_pixel(columns) and _starts_on_a_pixel(rows) and _is_unscaled(rows):
         out[:] = plane[round(rows[0]) : round(rows[-1]), round(columns[0]) : round(columns[-1])]
         return
-    starts, weights = across = _taps(columns[:2] if shifted else columns)
+    starts, weights, _ = across = _taps(columns[:2] if shifted else columns)
     first = int(starts.min())
     end = (first + out.shape[1] if shifted else int(starts.max())) + len(weights) * resample.TAPS
     line = floats(end - first + resample.STRIP)
     resample.resample(plane, width, (first, end), across, _taps(rows), shifted, line, out)
 
 
-def _taps(edges: Doubles) -> tuple[Integers, Floats]:
+def _taps(edges: Doubles) -> resample.Taps:
     count, groups = rounded_up(len(edges) - 1, LANES), ceil(np.diff(edges).max(initial=1) - _UNSEEN)
-    taps = buffer(count, dtype=np.int32), buffer(groups, count, resample.TAPS)
+    taps = (
+        buffer(count, dtype=np.int32),
+        buffer(groups, count, resample.TAPS),
+        buffer(count // LANES, dtype=np.int32),
+    )
     resample.weigh_taps(edges, *taps)
     return taps

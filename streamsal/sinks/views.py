@@ -29,6 +29,7 @@ from streamsal.settings import ViewSettings
 from streamsal.sinks.background import background_of
 from streamsal.tracking.frame import Frame
 
+_ENDS = np.array([BLACK, WHITE], np.uint8)
 _PLASMA = "plasma"
 _ONSET = 1 / 3
 """The overlay begins at a quarter of the map's range, which leaves a raw map's background alone."""
@@ -111,7 +112,13 @@ def _tinted(
 
 
 def _grey(picture: Picture, saliency: Bytes) -> Picture:
-    return _tinted(picture, saliency, (1, 1), (BLACK, WHITE))
+    result = Picture.blank(picture.width, picture.height, picture.encoding)
+    for plane, (black, white) in zip(result.planes, picture.encoding.values(_ENDS).T.tolist(), strict=True):
+        if black == white:
+            plane.fill(black)
+        else:
+            cv2.convertScaleAbs(saliency, plane, (white - black) / 255, black)
+    return result
 
 
 def _edge(saliency: Bytes) -> Bytes:
