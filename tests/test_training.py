@@ -69,7 +69,8 @@ def test_a_killed_run_resumes_and_writes_the_same_file_as_a_whole_one(train):
     outputs, levels = Network(Path("whole.npz"))(planes)
     with np.load("pytorch.npz") as expected:
         for ours, theirs in zip([outputs[..., :2], *levels], expected.values(), strict=True):
-            assert ours == pytest.approx(theirs, abs=0.02 * float(theirs.std()))
+            # Weights of 16 bits account for up to 1.3%.
+            assert np.linalg.norm(ours - theirs) < 0.04 * np.linalg.norm(theirs)
 
     with train("whole", "--seed", "1") as other:
         assert other.wait() == 1

@@ -10,8 +10,8 @@ from streamsal.analysis.methods import net
 from streamsal.analysis.shrinking import bounds, crop_around, crop_of
 from streamsal.image.picture import Box, Picture
 
-_SIDE, _MARGIN, _LEAST_CELLS = 128, 0.2, 16
-_SHARE_WEIGHT, _SIZE_WEIGHT, _OPINION_WEIGHT, _BIAS = 4.3, 0.87, 2.8, -1.8
+_SIDE, _MARGIN, _LEAST_CELLS = 160, 0.35, 16
+_SHARE_WEIGHT, _SIZE_WEIGHT, _OPINION_WEIGHT, _BIAS = 4.4, 1.26, 2.2, -0.6
 """From a logistic regression on whether an object's box has an IoU of one half with the true one."""
 
 

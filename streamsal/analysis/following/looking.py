@@ -15,8 +15,8 @@ from streamsal.image.picture import Box
 from streamsal.image.planes import packed
 from streamsal.kernels.arrays import Bytes, Doubles, Floats, Halves
 
-_SIDE, FINE_SIDE = 160, 192
-"""Of the network's input: in every frame, and where a thing is first picked out."""
+_SIDE = 192
+"""Of the network's input. At 160, J is about .01 lower."""
 _BORDER, _LEAST_CELLS = 2, 14
 """A crop has this many cells around its margin, and at least this many across."""
 _SUREST = 6
@@ -54,11 +54,11 @@ class Scene:
         odds = net.log_odds(self.frame.planes, net.input_size(*self.frame.content[2:]))[net.SUBJECT]
         return cv2.resize(odds, self.shape[::-1]) > 0
 
-    def look_at(self, middle: Doubles, extent: Doubles, margin: float, side: int = _SIDE) -> Look:
+    def look_at(self, middle: Doubles, extent: Doubles, margin: float) -> Look:
         crop = crop_around(
             middle, np.maximum(extent * (1 + 2 * margin) + 2 * _BORDER, _LEAST_CELLS), self.shape
         )
-        odds, features = net.subject_and_features(self.frame.crop(crop, side))
+        odds, features = net.subject_and_features(self.frame.crop(crop, _SIDE))
         return Look(crop, np.clip(cast(Floats, cv2.resize(odds, crop[2:])), -_SUREST, _SUREST), features)
 
     def filled_out(self, crop: Box, log_odds: Floats) -> Floats:

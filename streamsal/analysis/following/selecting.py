@@ -7,7 +7,7 @@ from typing import NamedTuple, cast
 import cv2
 import numpy as np
 
-from streamsal.analysis.following.looking import FINE_SIDE, Scene
+from streamsal.analysis.following.looking import Scene
 from streamsal.analysis.following.parts import Mask, grown
 from streamsal.analysis.following.settings import FollowSettings
 from streamsal.analysis.following.thing import LEAST_PART, Thing
@@ -38,7 +38,7 @@ def thing_in_box(settings: FollowSettings, scene: Scene, box: Box) -> Floats:
     extent = np.array(box[2:], float)
     middle, inside = box[:2] + extent / 2, np.zeros(scene.shape, np.float32)
     inside[box.slices] = 1
-    looks = [scene.look_at(middle, extent, margin, FINE_SIDE) for margin in _BOX_MARGINS]
+    looks = [scene.look_at(middle, extent, margin) for margin in _BOX_MARGINS]
     opinions = [scene.filled_out(look.crop, look.log_odds) for look in looks]
     weights = [(_fit(opinion > 0, box) + 0.01) ** 3 for opinion in opinions]
     odds: Floats = np.average(np.maximum(opinions, -20), 0, weights).astype(np.float32)
@@ -108,7 +108,7 @@ def _candidates(
 ) -> Iterator[_Candidate]:
     """What lies under the point in a crop of that size, and then in a crop around that."""
     (x, y), side = point, share * sqrt(scene.shape[0] * scene.shape[1])
-    look = scene.look_at(np.array(point, float), np.array([side, side]), 0, FINE_SIDE)
+    look = scene.look_at(np.array(point, float), np.array([side, side]), 0)
     for _ in range(_LOOKS_AT_EACH):
         odds = scene.filled_out(look.crop, look.log_odds)
         parts = cv2.connectedComponents((odds > 0).view(np.uint8))[1]
@@ -122,7 +122,7 @@ def _candidates(
         depths = _depths(mask)
         centrality = (_depth_near(point, depths) + 1) / (float(depths.max()) + 1)
         yield _Candidate(mask, logistic(odds) * near, crispness / (1 + 4 * cut_off), centrality)
-        look = scene.look_at(*bounds(mask, LEAST_PART), settings.margin, FINE_SIDE)
+        look = scene.look_at(*bounds(mask, LEAST_PART), settings.margin)
 
 
 def _without_neighbours(mask: Mask, depths: Floats, point: tuple[int, int]) -> Mask:
