@@ -1,10 +1,10 @@
 """Colour conversions: between linear encodings, to grey and to Lab."""
 
-from numpy import float32
+from numpy import float32, int32
 
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
-from streamsal.kernels.loads import load, load_padded, store, store_first
+from streamsal.kernels.loads import load, load_checking, store, store_first
 from streamsal.kernels.maths import fitted_quartic, quartic
 from streamsal.kernels.vector_type import Vector
 from streamsal.kernels.vectors import RUN, converted, root, where
@@ -13,17 +13,42 @@ _GAMMA = fitted_quartic(lambda value: value**0.4, 0.09, 1)
 _CUBE_ROOT = fitted_quartic(lambda fourth_root: fourth_root ** (4 / 3), 0.3, 1)
 
 
+@inline
+def _mixed(a: Vector, b: Vector, c: Vector, weights: tuple[float32, ...]) -> Vector:
+    levels = a * weights[0] + weights[3] + b * weights[1] + c * weights[2]
+    return min(max(converted(levels, int32), 0), 255)
+
+
+@inline
+def _weights(matrix: Floats, row: int) -> tuple[float32, ...]:
+    """With a half more, to round by. A row that the matrix lacks repeats its last."""
+    weights = matrix[min(row, len(matrix) - 1)]
+    return weights[0], weights[1], weights[2], weights[3] + float32(0.5)
+
+
+@inline
+def _mix_run(
+    planes: Bytes, rows: tuple[tuple[float32, ...], ...], pixel: int, lanes: int, out: Bytes
+) -> None:
+    count, short = planes.size // 3, lanes < RUN
+    a = converted(load_checking(planes, pixel, RUN, short), float32)
+    b = converted(load_checking(planes, count + pixel, RUN, short), float32)
+    c = converted(load_checking(planes, 2 * count + pixel, RUN, short), float32)
+    store_first(out, pixel, _mixed(a, b, c, rows[0]), lanes)
+    if len(out) == 3:
+        store_first(out, count + pixel, _mixed(a, b, c, rows[1]), lanes)
+        store_first(out, 2 * count + pixel, _mixed(a, b, c, rows[2]), lanes)
+
+
 @kernel
 def mix(planes: Bytes, matrix: Floats, out: Bytes) -> None:
-    """Fill each plane of `out`, which may be `planes` (3, H, W), by a row of an affine `matrix`."""
-    count = planes.size // 3
-    for pixel in range(0, count, RUN):
-        a = converted(load_padded(planes, pixel, RUN), float32)
-        b = converted(load_padded(planes, count + pixel, RUN), float32)
-        c = converted(load_padded(planes, 2 * count + pixel, RUN), float32)
-        for row in range(len(out)):
-            mixed = a * matrix[row, 0] + b * matrix[row, 1] + c * matrix[row, 2] + matrix[row, 3] + 0.5
-            store_first(out, row * count + pixel, min(max(mixed, 0), 255), count - pixel)
+    """Fill one plane or three of `out`, which may be `planes` (3, H, W), by the rows of an affine `matrix`."""
+    count, rows = planes.size // 3, (_weights(matrix, 0), _weights(matrix, 1), _weights(matrix, 2))
+    whole = count // RUN * RUN
+    for pixel in range(0, whole, RUN):
+        _mix_run(planes, rows, pixel, RUN, out)
+    if whole < count:
+        _mix_run(planes, rows, whole, count - whole, out)
 
 
 @inline

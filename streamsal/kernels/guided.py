@@ -11,7 +11,7 @@ from numpy import float32, int32, uint8, uint64
 from streamsal.kernels.arrays import Bytes, Floats
 from streamsal.kernels.compiling import inline, kernel
 from streamsal.kernels.grids import pool
-from streamsal.kernels.loads import load, load_padded, store, store_first
+from streamsal.kernels.loads import load, load_checking, store, store_first
 from streamsal.kernels.vector_type import Vector
 from streamsal.kernels.vectors import LANES, converted, counting, filled, picked, shuffler, where
 
@@ -145,11 +145,35 @@ def _four(widened: Floats, x: int) -> Four:
 
 
 @inline
-def _pixels(plane: Bytes, halved: bool, y: int, x: int) -> Vector:
+def _pixels(plane: Bytes, halved: bool, y: int, x: int, short: bool) -> Vector:
     if halved:
-        halves = load_padded(plane, (y >> 1, x >> 1), _HALF)
+        halves = load_checking(plane, (y >> 1, x >> 1), _HALF, short)
         return converted(_doubled(halves, halves), float32)
-    return converted(load_padded(plane, (y, x), LANES), float32)
+    return converted(load_checking(plane, (y, x), LANES, short), float32)
+
+
+@inline
+def _apply_to_column(
+    upper: Four,
+    lower: Four,
+    shares: tuple[float, float],
+    planes: tuple[Bytes, Bytes, Bytes],
+    halved: bool,
+    band: range,
+    x: int,
+    count: int,
+    out: Bytes,
+) -> None:
+    """Fill `count` columns from `x`. `shares` are the `lower` fit's in the first row, and its step."""
+    (a, b, c, d), (e, f, g, h) = upper, lower
+    e, f, g, h = e - a, f - b, g - c, h - d
+    share, short = float32(shares[0]), count < LANES
+    for y in band:
+        one = _pixels(planes[0], False, y, x, short)
+        two, three = _pixels(planes[1], halved, y, x, short), _pixels(planes[2], halved, y, x, short)
+        level = (a * one + d + b * two + c * three) + (e * one + h + f * two + g * three) * share
+        store_first(out, (y, x), min(max(converted(level, int32), 0), 255), count)
+        share += float32(shares[1])
 
 
 @kernel
@@ -192,16 +216,11 @@ def apply_fits(
             if not ready:
                 _widen(rows[upper], strip, end, across, last, widened[upper])
             _widen(rows[lower], strip, end, across, last, widened[lower])
+            shares = (first_y + 0.5) * down - 0.5 - cell_row, down
             for x in range(strip, end, LANES):
-                (a, b, c, d), (e, f, g, h) = _four(widened[upper], x), _four(widened[lower], x)
-                e, f, g, h = e - a, f - b, g - c, h - d
-                share = float32((first_y + 0.5) * down - 0.5 - cell_row)
-                for y in band:
-                    one = _pixels(planes[0], False, y, left + x)
-                    two, three = (
-                        _pixels(planes[1], halved, y, left + x),
-                        _pixels(planes[2], halved, y, left + x),
-                    )
-                    level = (a * one + d + b * two + c * three) + (e * one + h + f * two + g * three) * share
-                    store_first(out, (y, left + x), min(max(converted(level, int32), 0), 255), width - x)
-                    share += float32(down)
+                above, below = _four(widened[upper], x), _four(widened[lower], x)
+                # With a constant count, the inner loop needs no checks.
+                if x + LANES <= width:
+                    _apply_to_column(above, below, shares, planes, halved, band, left + x, LANES, out)
+                else:
+                    _apply_to_column(above, below, shares, planes, halved, band, left + x, width - x, out)

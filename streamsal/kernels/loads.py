@@ -9,8 +9,10 @@ from typing import Any
 from numba import types
 from numba.core import cgutils
 
+from streamsal.kernels.compiling import inline
 from streamsal.kernels.vector_type import (
     OFFSET,
+    Vector,
     VectorType,
     constant_of,
     convert,
@@ -90,6 +92,12 @@ def load_padded(_: Any, array: Any, index: Any, lanes: Any) -> Any:
         return result
 
     return kind(array, index, lanes), emit
+
+
+@inline
+def load_checking(array: Any, index: Any, lanes: int, check: bool) -> Vector:
+    """`load_padded` if `check`, or else `load`. A loop is much faster where that is a constant false."""
+    return load_padded(array, index, lanes) if check else load(array, index, lanes)
 
 
 @primitive

@@ -35,16 +35,18 @@ def _mix_rows(
     place, block = max(place / (1 << halvings) - 0.5, 0), 1 << halvings
     first, whole = int(place) * block, 256 >> halvings
     lower = int(place % 1 * whole + 0.5)
-    for row in range(2 * block if lower else block):
-        start, weight = (
-            (top + min(first + row, height - 1)) * plane.shape[1] + left,
-            whole - lower if row < block else lower,
-        )
+    # Rows are taken two at a time, one from each block, and the last two go straight into the line.
+    for row in range(block):
+        above = (top + min(first + row, height - 1)) * plane.shape[1] + left
+        below = (top + min(first + block + row, height - 1)) * plane.shape[1] + left
         for x in range(0, width, STRIP):
-            earlier = load(sums, x, STRIP) if row else filled(uint16(128), STRIP)
-            store(sums, x, earlier + converted(load_padded(plane, start + x, STRIP), uint16) * weight)
-    for x in range(0, width, STRIP):
-        store(line, x, load(sums, x, STRIP) >> 8)
+            mixed = load(sums, x, STRIP) if row else filled(uint16(128), STRIP)
+            mixed += converted(load_padded(plane, above + x, STRIP), uint16) * (whole - lower)
+            mixed += converted(load_padded(plane, below + x, STRIP), uint16) * lower
+            if row < block - 1:
+                store(sums, x, mixed)
+            else:
+                store(line, x, mixed >> 8)
 
 
 @kernel

@@ -9,7 +9,7 @@ import numpy as np
 from streamsal.kernels.arrays import Doubles
 from streamsal.reframing.lookout import Lookout
 from streamsal.reframing.subject import Subject
-from streamsal.reframing.tracks import INTERVAL, Track, middles, sides
+from streamsal.reframing.tracks import INTERVAL, Track, lies_across, middles, sides
 
 _LASTING_SHARE, _LASTING_SECONDS = 0.5, 5.0
 """A track lasts if it spans this share of the shot, or this long."""
@@ -127,12 +127,8 @@ def _is_marked(face: Track) -> bool:
 def _belongs_to(face: Track, thing: Track) -> bool:
     """Whether a living face is mostly above or on the thing."""
     part, edges = thing.placed(face.times)
-    across = middles(face.edges[part])[:, 0]
-    return (
-        _is_alive(face)
-        and bool(((edges[:, 0] < across) & (across < edges[:, 2])).sum() > len(across) / 2)
-        and _is_marked(face)
-    )
+    over = lies_across(face.edges[part], edges)
+    return _is_alive(face) and bool(over.sum() > len(over) / 2) and _is_marked(face)
 
 
 def _size(face: Track, lookout: Lookout) -> float:

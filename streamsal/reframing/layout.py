@@ -8,7 +8,7 @@ from streamsal.reframing.cast import Cast
 from streamsal.reframing.closer import Closeup
 from streamsal.reframing.framing import ACROSS, Framing, largest_window, squeezed_axis
 from streamsal.reframing.subject import Subject
-from streamsal.reframing.tracks import middles, sides
+from streamsal.reframing.tracks import lies_across, middles, sides
 from streamsal.settings import ModeName
 
 _MOSTLY = 0.8
@@ -75,8 +75,7 @@ def _pair_of(cast: Cast) -> list[Subject]:
 
 
 def _holds(thing: Subject, person: Subject) -> bool:
-    across = middles(person.edges)[:, 0]
-    return bool(((thing.edges[:, 0] < across) & (across < thing.edges[:, 2])).sum() > thing.present.sum() / 3)
+    return bool(lies_across(person.edges, thing.edges).sum() > thing.present.sum() / 3)
 
 
 def panes_of(cast: Cast, content: Box, aspect: float, zoom: float) -> list[Closeup | Framing]:

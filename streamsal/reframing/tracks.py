@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from streamsal.kernels.arrays import Doubles
 
@@ -29,6 +30,12 @@ class Sighting(NamedTuple):
 
 def middles(edges: Doubles) -> Doubles:
     return (edges[..., :2] + edges[..., 2:]) / 2
+
+
+def lies_across(edges: Doubles, others: Doubles) -> NDArray[np.bool_]:
+    """Whether each box's middle is between the left and right edges of its other."""
+    across = middles(edges)[:, 0]
+    return (others[:, 0] < across) & (across < others[:, 2])
 
 
 def sides(edges: Doubles) -> Doubles:

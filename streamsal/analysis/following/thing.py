@@ -23,7 +23,7 @@ from streamsal.analysis.subject.curves import logistic, ramp, ramp_of_one, uptak
 from streamsal.analysis.subject.motion import Motion
 from streamsal.analysis.subject.settings import ColourSettings
 from streamsal.image.flow import pulled
-from streamsal.kernels.arrays import Floats
+from streamsal.kernels.arrays import Doubles, Floats
 
 LEAST_PART = 0.05
 """A part smaller than this share of the largest does not widen the crop."""
@@ -55,7 +55,7 @@ class Thing:
     def __init__(self, settings: FollowSettings, scene: Scene, belief: Floats) -> None:
         self._settings, self.belief = settings, belief
         self._began = self._time = self.seen = self._whole = scene.time
-        self._middle, self._extent = bounds(belief >= min(float(belief.max()), 0.5), LEAST_PART)
+        self._middle, self._extent = _bounds_of(belief)
         self._usual_extent, self._usual_area = self._extent, float(belief.sum())
         self._largest_area = self._usual_area
         self._rivals = np.zeros_like(belief)
@@ -87,9 +87,7 @@ class Thing:
         """Whether little or nothing of it is held, and what is under that mask looks as it did."""
         if self.present and self.belief.sum() > _SCRAP * self._largest_area:
             return False
-        look = scene.look_at(
-            *bounds(belief >= min(float(belief.max()), 0.5), LEAST_PART), self._settings.margin
-        )
+        look = scene.look_at(*_bounds_of(belief), self._settings.margin)
         likeness = mean_over(self._likeness.of(look), belief[look.crop.slices])
         return likeness >= self._settings.likeness.high * self._usual_likeness
 
@@ -236,3 +234,8 @@ class Thing:
         background[look.crop.slices] = 1
         rate = worth * uptake(elapsed, settings.colour_seconds, age)
         self._colours.learn(scene.codes, mask, background, 0, rate)
+
+
+def _bounds_of(belief: Floats) -> tuple[Doubles, Doubles]:
+    """Of where it reaches one half, or else of its peak."""
+    return bounds(belief >= min(float(belief.max()), 0.5), LEAST_PART)
