@@ -42,7 +42,7 @@ def _mix_run(
 
 @kernel
 def mix(planes: Bytes, matrix: Floats, out: Bytes) -> None:
-    """Fill one plane or three of `out`, which may be `planes` (3, H, W), by the rows of an affine `matrix`."""
+    """Fill one or three planes of `out`, which may be `planes` (3, H, W), by rows of an affine `matrix`."""
     count, rows = planes.size // 3, (_weights(matrix, 0), _weights(matrix, 1), _weights(matrix, 2))
     whole = count // RUN * RUN
     for pixel in range(0, whole, RUN):
