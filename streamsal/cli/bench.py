@@ -38,7 +38,7 @@ def bench(
     reading = ReadSettings(max_frames=max_frames)
     own_process()
     from streamsal.analysis.analyser import Analyser
-    from streamsal.cli.console import announce_compiling, stage_table
+    from streamsal.cli.console import announcing_compiles, stage_table
     from streamsal.cli.figures import figures_writer
     from streamsal.cli.terminal import console, say
     from streamsal.evaluation.speed import sample_pictures, time_work
@@ -46,9 +46,10 @@ def bench(
     from streamsal.sinks.staging import Staging
     from streamsal.sources.opening import local_path
 
-    if not quiet:
-        announce_compiling()
-    with Staging([local_path(source) if source else None], overwrite=options["overwrite"]) as staging:
+    with (
+        announcing_compiles(quiet=quiet),
+        Staging([local_path(source) if source else None], overwrite=options["overwrite"]) as staging,
+    ):
         write_figures = figures_writer(json_path, staging)
         pictures = sample_pictures(source, reading)
         width, height = pictures[0].width, pictures[0].height

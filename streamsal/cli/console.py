@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import timedelta
 from math import inf
 
@@ -42,8 +42,8 @@ class _CompileNotice(event.Listener):
         pass
 
 
-def announce_compiling() -> None:
-    event.register("numba:compile", _CompileNotice())
+def announcing_compiles(*, quiet: bool) -> AbstractContextManager[object]:
+    return nullcontext() if quiet else event.install_listener("numba:compile", _CompileNotice())
 
 
 def stage_table(report: Report, most_rows: float = inf) -> Table:
@@ -139,9 +139,11 @@ def watch(job: Job, settings: JobSettings, *, quiet: bool) -> int:
     """Perform a job in view of the user, and return the exit status."""
     report, stop = Report(on_note=_warn), threading.Event()
     report.method, report.tell = lambda: settings.analysis.name, say
-    if not quiet:
-        announce_compiling()
-    with stopping_by_signal(stop.set), nullcontext() if quiet else _showing(report):
+    with (
+        announcing_compiles(quiet=quiet),
+        stopping_by_signal(stop.set),
+        nullcontext() if quiet else _showing(report),
+    ):
         written = perform(job, settings, report, stop)
     if not quiet:
         if report.source:

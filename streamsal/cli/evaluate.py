@@ -47,7 +47,7 @@ def evaluate(
     from rich.progress import track
 
     from streamsal.analysis.analyser import Analyser
-    from streamsal.cli.console import announce_compiling
+    from streamsal.cli.console import announcing_compiles
     from streamsal.cli.figures import figures_writer
     from streamsal.cli.terminal import console, plain_table
     from streamsal.evaluation.datasets import items_of
@@ -64,12 +64,13 @@ def evaluate(
         f"{folder}/" if str(folder) in makers else str(folder): stored_maps(folder) for folder in maps or ()
     }
     evaluations = {name: Evaluation() for name in makers}
-    if not quiet:
-        announce_compiling()
-    with Staging(
-        [path for item in items for path in (item.source, *item.masks.values())],
-        overwrite=options["overwrite"],
-    ) as staging:
+    with (
+        announcing_compiles(quiet=quiet),
+        Staging(
+            [path for item in items for path in (item.source, *item.masks.values())],
+            overwrite=options["overwrite"],
+        ) as staging,
+    ):
         write_figures = figures_writer(json_path, staging)
         plot_file = staging.add(plot) if plot else None
         for item in track(

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import av
 import cv2
+import numba
 import numpy as np
 import pytest
 from scenes import (
@@ -313,6 +314,13 @@ def test_an_interrupted_job_leaves_the_old_file_and_a_playable_partial(how):
     assert len(read_video(partial)[0]) > 20
     assert Path("out.mkv").read_text() == "precious"
     assert not Path("maps").exists()
+
+
+def test_a_command_announces_no_compiling_once_it_has_ended(cli, clip, capsys):
+    cli("run", clip, "--max-frames", 2)
+    cli("run", clip, "--max-frames", 2, "--overwrite")
+    assert numba.njit(lambda: 1)() == 1
+    assert not capsys.readouterr().err
 
 
 def test_an_installation_with_nowhere_to_cache_still_runs():
